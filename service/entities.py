@@ -9,6 +9,7 @@ import orjson
 
 from service.store import Store
 from storage import incoming, items, paging, rules, users
+from storage.errors import NotFoundError
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,11 @@ def page(store: Store, kind: Kind, n: int, offset: int) -> dict[str, Any]:
 
 
 def delete(store: Store, kind: Kind, entity_id: str) -> None:
+    """An unknown user's deletion commits too, since their rows may still be on the way."""
     with store.write() as connection:
-        kind.storage.delete(connection, entity_id)
+        known = kind.storage.delete(connection, entity_id)
+    if kind is USERS and not known:
+        raise NotFoundError(f"no user {entity_id!r}; the deletion is recorded all the same", kind.id_field)
 
 
 def _merge(connection: Any, kind: Kind, rows: Mapping[str, Mapping[str, Any]]) -> dict[str, int]:

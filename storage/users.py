@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from storage import deletions, traces
 from storage.database import Row, upsert
 from storage.errors import NotFoundError
-from storage.incoming import Incoming, shape
+from storage.incoming import Incoming, batch, shape
 from storage.tables import Id, users
 
 # A null leaves what is stored.
@@ -55,11 +55,14 @@ def touch(connection: sa.Connection, user_id: str) -> None:
     connection.execute(users.update().where(users.c.user_id == user_id).values(revision=new_revision()))
 
 
-def delete(connection: sa.Connection, user_id: str) -> None:
-    get(connection, user_id, lock=True)
+def delete(connection: sa.Connection, user_id: str) -> bool:
+    """Delete the user and record it, known or not. Returns whether they were known."""
+    # The upsert locks the user's row, and makes one to lock if there is none.
+    created = merge(connection, batch(connection.dialect, INCOMING, [(user_id, None)]))["changed"]
     deletions.remove_ratings(connection, user_id)
     connection.execute(users.delete().where(users.c.user_id == user_id))
     traces.erase(connection, user_id)
+    return not created
 
 
 def everything(connection: sa.Connection) -> Sequence[Row]:

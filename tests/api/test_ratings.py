@@ -173,3 +173,9 @@ def test_a_compact_date_is_a_date_and_a_deeply_nested_value_is_refused(api):
     )
     assert api.call("POST", "/admin/retrain", b'{"params": {"nu": %s}}' % nested).fault == (422, "params.nu")
     assert api.call("POST", "/ratings", [dict.fromkeys(range(100_000), 1)]).fault == (422, "body")
+
+
+def test_simultaneous_deletions_of_an_unknown_user_leave_one_record(api):
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(lambda _: api.call("DELETE", "/users/ann").status, range(12))) == {404}
+    assert len(api.ok("GET", "/users/ann/export")["deletions"]) == 1

@@ -54,7 +54,7 @@ def test_the_service_follows_its_model(api):
         @rule(user=users)
         def delete_user(self, user):
             assert api.call("DELETE", f"/users/{user}").status == (204 if user in self.users else 404)
-            self.deleted |= {user} & self.users
+            self.deleted |= {user}
             self.users -= {user}
             self.ratings = {pair: row for pair, row in self.ratings.items() if pair[0] != user}
 

@@ -121,6 +121,17 @@ def test_a_sync_of_users_does_not_bring_back_a_deleted_one(cascade, api):
     assert imported(cascade, "users", text)["changed"] == 1
 
 
+def test_the_deletion_of_an_unknown_user_holds_against_later_imports(cascade, api):
+    reply = api.call("DELETE", "/users/ann")
+    assert reply.fault == (404, "user_id")
+    assert "recorded" in reply.body["error"]["message"]
+    imported(cascade, "ratings", "user_id,item_id,rating,timestamp\nann,a,5,2020-01-01\nbob,a,5,2020-01-01\n")
+    assert imported(cascade, "users", "user_id,town\nann,Bergen\n")["skipped_as_deleted"] == 1
+    assert [row["user_id"] for row in api.ok("GET", "/users")["items"]] == ["bob"]
+    api.rate("ann", "b", 3)
+    assert api.history("ann") == {"b": 3}
+
+
 def test_a_file_without_rows_is_refused_unless_it_is_allowed(cascade):
     assert "no rows" in cascade("import", "ratings", "-", stdin=HEADER, code=1).stderr
     assert imported(cascade, "ratings", HEADER, "--allow-empty")["rows"] == 0
