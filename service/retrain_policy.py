@@ -6,6 +6,7 @@ from typing import Any
 from service import scale, training
 from service.settings import Settings
 from service.store import Store
+from service.versions import is_overdue
 from storage import ab_tests, artifact_format, deletions, items, jobs, ratings, rules, state, users, versions
 
 _PAUSE_AFTER_FAILURE = 600 * rules.SECOND
@@ -45,8 +46,7 @@ def _reason(connection: Any, shared: Any, settings: Settings) -> str | None:
     if active.format < artifact_format.FORMAT:
         return "the artifact format has changed"
     rested = now - newest.created_at >= settings.retrain_pause_seconds * rules.SECOND
-    deleted_at = deletions.first_user_since(connection, active.basis["taken_at"])
-    if rested and deleted_at and now - deleted_at > settings.keep_days * rules.DAY:
+    if rested and is_overdue(connection, active, settings):
         return "the active version holds a deleted user"
     if shared.held or ab_tests.running(connection):
         return None

@@ -3,8 +3,9 @@
 from typing import Any
 
 from service import bundle
+from service.settings import Settings
 from service.store import Store
-from storage import ab_tests, artifacts, rules, state, versions
+from storage import ab_tests, artifacts, deletions, rules, state, versions
 from storage.artifact_format import ArtifactError
 from storage.errors import InvalidError
 
@@ -56,21 +57,34 @@ def activate(store: Store, version: int) -> dict[str, Any]:
     return get(store, version)
 
 
+def is_overdue(connection: Any, version: Any, settings: Settings) -> bool:
+    """Whether a version must go even if it is in use: it is old, and may hold a deleted user.
+
+    Age counts from the reading of its data. Only a user's last deletion is on record, so that date can move.
+    """
+    taken_at = version.basis["taken_at"]
+    return rules.now() - taken_at > settings.keep_days * rules.DAY and deletions.any_user_since(connection, taken_at)
+
+
 def expire(store: Store) -> None:
-    """Drop versions that are not in use: all but the newest few, and any that are old."""
-    with store.connect() as connection:
+    """Drop versions that are not in use: all but the newest few, and any that are old. An overdue challenger too."""
+    with store.snapshot() as connection:
         due = _expired(store, connection, state.read(connection))
     if due:
         with store.write() as connection:
-            versions.remove(connection, _expired(store, connection, state.lock(connection)))
+            due = _expired(store, connection, state.lock(connection))
+            if (test := ab_tests.running(connection)) and test.challenger in due:
+                ab_tests.end(connection)
+            versions.remove(connection, due)
     with store.connect() as connection:
         artifacts.prune_cache(store, {row.checksum for row in versions.everything(connection)})
 
 
 def _expired(store: Store, connection: Any, shared: Any) -> list[int]:
     oldest = rules.now() - store.settings.keep_days * rules.DAY
-    test = ab_tests.running(connection)
-    in_use = (shared.active_version, test and test.challenger)
+    in_use, test = [shared.active_version], ab_tests.running(connection)
+    if test and not is_overdue(connection, versions.get(connection, test.challenger), store.settings):
+        in_use.append(test.challenger)
     unused = [row for row in versions.everything(connection) if row.version not in in_use]
     return [
         row.version

@@ -46,10 +46,9 @@ def count_since(connection: sa.Connection, moment: int) -> int:
     return connection.execute(sa.select(sa.func.count()).where(deletions.c.deleted_at > moment)).scalar_one()
 
 
-def first_user_since(connection: sa.Connection, moment: int) -> int | None:
-    """When a user was first deleted after this moment."""
-    first = sa.select(sa.func.min(deletions.c.deleted_at))
-    return connection.scalar(first.where(deletions.c.deleted_at > moment, deletions.c.item_id == _WHOLE_USER))
+def any_user_since(connection: sa.Connection, moment: int) -> bool:
+    deleted = sa.exists().where(deletions.c.deleted_at >= moment, deletions.c.item_id == _WHOLE_USER)
+    return bool(connection.scalar(sa.select(deleted)))
 
 
 def users_since(connection: sa.Connection, moment: int) -> Sequence[str]:

@@ -164,6 +164,20 @@ def test_a_test_holds_its_versions_and_automatic_retrains_until_it_ends(clock, t
     assert len(versions.listed(tested.store)) == 1
 
 
+def test_a_test_ends_rather_than_keep_a_deleted_user_in_its_challenger(clock, api):
+    planted.load(api).train("trending")
+    api.ok("DELETE", "/users/jazz-fan-0")
+    clock(29)
+    api.train("popular")
+    api.ok("POST", "/admin/ab-tests", {"challenger": 1, "days": 13})
+    versions.expire(api.store)
+    assert api.ok("GET", "/admin/ab-tests/1")["running"]
+    clock(1.5)
+    versions.expire(api.store)
+    assert not api.ok("GET", "/admin/ab-tests/1")["running"]
+    assert [row["version"] for row in api.ok("GET", "/admin/models")["items"]] == [2]
+
+
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 @pytest.mark.parametrize(("ending", "version"), [("ab-tests/1/stop", 2), ("models/1/activate", 1), (None, 3)])
 def test_stopping_activating_or_training_ends_a_test(tested, ending, version):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from service import jobs, training, versions
 from service.retrain_policy import retrain_if_due
 from storage import jobs as queue
+from storage import rules
 from tests.support import planted
 
 
@@ -101,3 +102,24 @@ def test_unused_versions_expire_by_count_and_by_age(api, store):
     configure(store, keep_days=1e-12)
     versions.expire(store)
     assert [row["version"] for row in versions.listed(store)] == [3]
+
+
+def test_a_second_deletion_does_not_keep_a_user_longer_in_a_held_version(api, store, monkeypatch):
+    def go_to(day):
+        monkeypatch.setattr(rules, "now", lambda: start + int(day * rules.DAY))
+
+    planted.load(api).train("popular")
+    api.train("popular")
+    api.ok("POST", "/admin/models/1/activate")
+    api.ok("DELETE", "/users/jazz-fan-0")
+    start = rules.now()
+    go_to(29)
+    api.rate("jazz-fan-0", "jazz-1", 5)
+    api.ok("DELETE", "/users/jazz-fan-0")
+    assert retrain_if_due(store) is None
+    go_to(30.5)
+    assert retrain_if_due(store) == "the active version holds a deleted user"
+    run_queued(store)
+    assert [row["version"] for row in versions.listed(store)] == [3]
+    go_to(90)
+    assert retrain_if_due(store) is None
