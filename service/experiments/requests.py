@@ -65,6 +65,8 @@ def training_plan(experiment: Mapping[str, Any], variant: int | None = None) -> 
     if (variant := variant or experiment["winner"]) is None:
         raise InvalidError(f"no method has a result for {experiment['metric']}, so there is no winner", "variant")
     chosen = reports.variant_of(experiment, variant)
+    if chosen["error"]:
+        raise InvalidError(f"{chosen['label']} failed, so it cannot be promoted: {chosen['error']}", "variant")
     return {"method": chosen["method"], "params": chosen["params"], "seed": experiment["seed"]}
 
 

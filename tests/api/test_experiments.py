@@ -83,6 +83,9 @@ def test_one_methods_failure_keeps_the_others_results(api, monkeypatch):
     url, experiment = run(api, {"methods": ["broken", "popular"]})
     assert (experiment["status"], experiment["winner"]) == ("succeeded", 2)
     assert "ZeroDivisionError" in experiment["results"][0]["error"]
+    refusal = api.call("POST", f"{url}/promote", {"variant": 1})
+    assert refusal.fault == (422, "variant")
+    assert "broken failed" in refusal.body["error"]["message"]
     job_id = api.ok("POST", f"{url}/promote")["job_id"]
     assert api.ok("GET", f"/admin/jobs/{job_id}")["request"]["method"] == "popular"
     url, experiment = run(api, {"methods": ["broken"]})
