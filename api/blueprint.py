@@ -13,6 +13,7 @@ from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 
 from api import auth
 from api.fields import MAX_BATCH
+from storage.errors import InvalidError
 
 MAX_BODY = 16 * 2**20
 _MAX_FIELDS = 24
@@ -108,7 +109,10 @@ class Blueprint(flask_smorest.Blueprint):
                 if isinstance(posted, dict) and posted.keys() == {"items"}:
                     posted = posted["items"]
                 if not isinstance(posted, list):
-                    return view([loader.load(posted)], **path)
+                    try:
+                        return view([loader.load(posted)], **path)
+                    except InvalidError as error:  # a lone row has no place in an array to be named by
+                        raise InvalidError(error.message, error.field and error.field.removeprefix("[0].")) from None
                 if len(posted) > MAX_BATCH:
                     raise ma.ValidationError(f"has {len(posted):,} rows; the limit is {MAX_BATCH:,}")
                 return view(loader.load(posted, many=True), **path)

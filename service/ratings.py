@@ -24,7 +24,7 @@ def to_rows(posted: Sequence[Mapping[str, Any]], scale: RatingScale, field: str)
 
 def add(store: Store, posted: Sequence[Mapping[str, Any]], scale: RatingScale) -> dict[str, int]:
     """Store all the rows or none."""
-    rows = to_rows(posted, scale, "rating" if len(posted) == 1 else "[{}].rating")
+    rows = to_rows(posted, scale, "[{}].rating")
     return {"received": len(posted), "skipped": store.rating_writer.write(rows)}
 
 

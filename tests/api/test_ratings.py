@@ -179,3 +179,15 @@ def test_simultaneous_deletions_of_an_unknown_user_leave_one_record(api):
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(lambda _: api.call("DELETE", "/users/ann").status, range(12))) == {404}
     assert len(api.ok("GET", "/users/ann/export")["deletions"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("url", "row", "field"),
+    [
+        ("/ratings", {"user_id": "ann", "item_id": "a", "rating": 55}, "rating"),
+        ("/users/ann/similarities", {"item_id": "a", "other_item_id": "a", "similarity": 1}, "other_item_id"),
+    ],
+)
+def test_a_fault_is_named_by_the_shape_of_the_body(api, url, row, field):
+    assert api.call("POST", url, row).fault == (422, field)
+    assert api.call("POST", url, [row]).fault == (422, f"[0].{field}")
