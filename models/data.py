@@ -60,6 +60,10 @@ class History:
     def liked(self) -> Ints:
         return self.items[self.likes > 0]
 
+    def part_of(self, kept: Bools) -> "History":
+        """The same user with only some of the rows."""
+        return History(self.items[kept], self.ratings[kept], self.likes[kept], self.times[kept], self.attributes)
+
 
 @dataclass(frozen=True)
 class Dataset:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.biases import Biases, fit_biases
-from models.data import Bools, Dataset, Floats, History, Ints
+from models.data import Dataset, Floats, History, Ints
 from models.method import ScoredCatalogue
 from models.parts import Part
 from models.popularity import like_counts
@@ -70,8 +70,3 @@ def likes_per_item(data: Dataset) -> float:
     """The mean, over the items that have any."""
     counts = like_counts(data)
     return float(counts[counts > 0].mean())
-
-
-def part_of(history: History, kept: Bools) -> History:
-    rows = history.items[kept], history.ratings[kept], history.likes[kept], history.times[kept]
-    return History(*rows, history.attributes)

@@ -13,7 +13,6 @@ from models.hybrids.members import Hybrid, Members
 from models.method import Explanation, Method, Model, Profile, Run, Scores
 from models.metrics import ndcg
 from models.params import Param, Params
-from models.prior import part_of
 from models.ranking import rank
 
 _DEPTH = 100  # one user's few likes rarely reach a top ten, so lists are judged deeper
@@ -80,7 +79,7 @@ class Switch(Hybrid):
         judged = held & (~np.isnan(history.ratings) if self.by_error else history.likes > 0)
         if not judged.any():
             return np.zeros(len(self.copies)), 0
-        earlier = part_of(history, ~held)
+        earlier = history.part_of(~held)
         profiles, items = [copy.fold_in(earlier) for copy in self.copies], history.items[judged]
         if self.by_error:
             predicted = np.array([profile.predict(items) for profile in profiles])

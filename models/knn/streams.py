@@ -16,7 +16,7 @@ from models.method import Method, Model, Profile, Run, Scores, lookup, top
 from models.needs import need_times, rated_rows
 from models.neighbours import spread_over
 from models.params import Param, Params
-from models.prior import BaseRates, part_of
+from models.prior import BaseRates
 from models.sparse import Rows
 
 STEPS = 24  # in the data's span, unless a step is given
@@ -40,7 +40,7 @@ class Stream(Model):
 
     def fold_in(self, history: History) -> Profile:
         # A history without any time, such as an anonymous visitor's, is taken to be current.
-        recent = part_of(history, (history.times > self.start) | np.isnan(history.times).all())
+        recent = history.part_of((history.times > self.start) | np.isnan(history.times).all())
         profile = _Window(self, recent)
         return profile if len(profile.nearest) and len(profile.sources) else self.prior.fallback(recent)
 
