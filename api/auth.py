@@ -7,7 +7,7 @@ import flask
 from werkzeug.exceptions import Forbidden, Unauthorized
 
 from api.context import context
-from service.keys import ROLES
+from service.roles import ROLES
 
 View = TypeVar("View", bound=Callable[..., Any])
 

@@ -12,8 +12,7 @@ from api.context import context
 from api.fields import MAX_BATCH, Bounded, Id, about
 from api.lists import BodyOptions, ItemList, ListOptions, send
 from api.ratings import HistoryEntry
-from models.groups import STRATEGIES
-from service.serving.options import MAX_MEMBERS, Options
+from service.serving.options import MAX_MEMBERS, STRATEGIES, Options
 from service.serving.recommender import Answer
 
 blueprint = Blueprint("recommendations", __name__, description="What to show.")

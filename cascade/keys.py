@@ -3,6 +3,7 @@
 import click
 
 from cascade import console
+from service.roles import ROLES
 
 
 @click.group()
@@ -11,7 +12,7 @@ def keys() -> None:
 
 
 @keys.command()
-@click.option("--role", type=click.Choice(["read", "write", "admin"]), required=True)
+@click.option("--role", type=click.Choice(ROLES), required=True)
 @click.option("--name", default="", help="A reminder of who holds it.")
 @console.json_option
 def create(role: str, name: str, as_json: bool) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from cascade import console
-from service.serving.options import MAX_BOOST, MAX_MEMBERS, Options
+from service.serving.options import MAX_BOOST, MAX_MEMBERS, STRATEGIES, Options
 
 _SHARE = console.Finite(0, 1)
 
@@ -27,9 +27,7 @@ _SHARE = console.Finite(0, 1)
 @click.option("--seed", type=click.IntRange(0), default=0, help="Another seed explores other items.")
 @click.option("--explain", is_flag=True, help="Say why.")
 @click.option("--model", type=console.NUMBER, help="A kept version to use in place of the active one.")
-@click.option(
-    "--strategy", type=click.Choice(["average", "least-misery", "nash"]), default="average", help="For a group."
-)
+@click.option("--strategy", type=click.Choice(STRATEGIES), default="average", help="For a group.")
 @click.option("--all", "everyone", is_flag=True, help="Every user's list, as CSV or to --output.")
 @click.option(
     "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="A .csv, .jsonl or .parquet file."

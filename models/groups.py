@@ -12,7 +12,6 @@ from models.method import POOL, Explanation, Profile, Scores
 from models.ranking import rank
 from models.reranking import merit
 
-STRATEGIES = ("average", "least-misery", "nash")
 _REASONS = 5
 
 

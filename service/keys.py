@@ -1,4 +1,4 @@
-"""API keys and their roles."""
+"""API keys."""
 
 import hashlib
 import secrets
@@ -6,8 +6,6 @@ from typing import Any
 
 from service.store import Store
 from storage import keys, state
-
-ROLES = ("read", "write", "admin")  # each includes those before it
 
 
 def digest(key: str) -> str:

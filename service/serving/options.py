@@ -8,6 +8,7 @@ MAX_DEPTH = 1000
 MAX_CANDIDATES = 5000
 MAX_MEMBERS = 50
 MAX_BOOST = 1000
+STRATEGIES = ("average", "least-misery", "nash")  # of models.groups, which is too slow to import for `--help`
 
 
 class Options(NamedTuple):

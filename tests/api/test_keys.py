@@ -3,6 +3,7 @@ import re
 import sqlalchemy as sa
 
 from service import keys
+from service.roles import ROLES
 from tests.support.clients import LocalClient
 
 OPEN = ("/health/", "/docs", "/openapi.json")
@@ -18,7 +19,7 @@ def expected_role(method, url):
 
 
 def test_every_route_needs_its_role(api):
-    held = {role: keys.create(api.store, role)["key"] for role in keys.ROLES}
+    held = {role: keys.create(api.store, role)["key"] for role in ROLES}
     routes = [
         (method, re.sub("<[^>]+>", "1", rule.rule))
         for rule in api.app.url_map.iter_rules()
@@ -31,7 +32,7 @@ def test_every_route_needs_its_role(api):
         for key in (None, "wrong"):
             assert (api.call(method, url, key=key).status == 401) == bool(needed), (method, url)
         for role, key in held.items():
-            refused = bool(needed) and keys.ROLES.index(role) < keys.ROLES.index(needed)
+            refused = bool(needed) and ROLES.index(role) < ROLES.index(needed)
             status = api.call(method, url, key=key).status
             assert status != 401
             assert (status == 403) == refused, (method, url, role)

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -69,3 +71,14 @@ def test_bad_settings_are_named_without_the_password(cascade, variables):
         assert "hunter2" not in error
     variables["CASCADE_KEEP_DAYS"] = "many"
     assert "CASCADE_KEEP_DAYS" in cascade("models", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "choices"), [(["recommend"], "average|least-misery|nash"), (["keys", "create"], "read|write|admin")]
+)
+def test_help_lists_the_choices_and_imports_nothing_heavy(database_url, command, choices):
+    arguments = [sys.executable, "-X", "importtime", "-m", "cascade", *command, "--help"]
+    result = subprocess.run(arguments, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert choices in result.stdout
+    assert imported & {"click", "flask", "numba", "numpy", "polars", "sqlalchemy"} == {"click"}
