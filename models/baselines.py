@@ -10,6 +10,7 @@ from models.method import Method, Model, Profile, Run, ScoredCatalogue
 from models.needs import rated_rows
 from models.params import Param, Params
 from models.popularity import like_counts
+from models.prior import Popular
 
 
 @dataclass
@@ -27,8 +28,11 @@ class Averages(Model):
     biases: Biases
     personal: bool  # whether b(u) counts
     order: Floats  # b(i), or popularity where every item has the same rating
+    popularity: Floats | None = None  # for an empty history; an artifact may lack it
 
     def fold_in(self, history: History) -> Profile:
+        if not len(history) and self.popularity is not None:
+            return Popular(self.popularity, self.biases, 0.0)
         return _Averaged(self.order, self.biases, self.biases.of_user(history) if self.personal else 0.0)
 
 
@@ -37,23 +41,25 @@ def _mean_alone(data: Dataset) -> Biases:
 
 
 def _fit_global(data: Dataset, params: Params, run: Run) -> Model:
-    return Averages(_mean_alone(data), False, like_counts(data))
+    likes = like_counts(data)
+    return Averages(_mean_alone(data), False, likes, likes)
 
 
 def _fit_user(data: Dataset, params: Params, run: Run) -> Model:
-    return Averages(_mean_alone(data), True, like_counts(data))
+    likes = like_counts(data)
+    return Averages(_mean_alone(data), True, likes, likes)
 
 
 def _fit_item(data: Dataset, params: Params, run: Run) -> Model:
     rated, mean = rated_rows(data), _mean_alone(data).mean
     counts = np.maximum(np.bincount(rated.items, minlength=data.n_items), 1)
     offsets = (np.bincount(rated.items, rated.ratings - np.float64(mean), data.n_items) / counts).astype(np.float32)
-    return Averages(Biases(mean, offsets, 0.0), False, offsets)
+    return Averages(Biases(mean, offsets, 0.0), False, offsets, like_counts(data))
 
 
 def _fit_baseline(data: Dataset, params: Params, run: Run) -> Model:
     biases, _ = fit_biases(rated_rows(data), params["user_regularisation"], params["item_regularisation"])
-    return Averages(biases, True, biases.items)
+    return Averages(biases, True, biases.items, like_counts(data))
 
 
 METHODS = (

@@ -1,14 +1,16 @@
 """The methods that a hybrid is made of."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from models.baselines import Averages
 from models.data import Attributes, Dataset, History, Ints
 from models.errors import MethodError
 from models.method import Method, Model, Profile, Run
 from models.params import Param
+from models.popularity import FixedScores
 from models.training import fit
 
 MAX_MEMBERS = 6
@@ -64,6 +66,14 @@ class Hybrid(Model):
         members = [member.with_items(items, attributes) for member in self.members]
         return replace(self, members=members, n_items=max(self.n_items, int(items.max(initial=0)) + 1))
 
-    def fallback(self, history: History, member: int, profile: Profile) -> str | None:
-        """A member such as `trending` names no fallback of its own, but is one for a user of whom nothing is known."""
-        return profile.fallback or (None if len(history) or history.attributes else self.names[member])
+    def fallback(self, history: History, leader: int, profile_of: Callable[[int], Profile]) -> str | None:
+        """What the list falls back on, given the member that leads it.
+
+        A member with one list for all, such as `trending`, names no fallback. It is one itself if the history told
+        the personal members nothing.
+        """
+        if named := profile_of(leader).fallback:
+            return named
+        personal = [at for at, member in enumerate(self.members) if not isinstance(member, FixedScores | Averages)]
+        informed = leader in personal or any(not profile_of(at).fallback for at in personal)
+        return None if informed or (not personal and len(history)) else self.names[leader]

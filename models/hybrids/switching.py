@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain
 from typing import Any, Self
 
@@ -64,13 +65,11 @@ class Switch(Hybrid):
 
     def fold_in(self, history: History) -> Profile:
         results, rows = self.contest(history)
-        best_first = np.argsort(-(rows * results + _DOUBT * self.overall), kind="stable")
-        for member in best_first:
-            profile = self.members[member].fold_in(history)
-            if not profile.fallback:
-                break
-        chosen = _Chosen(profile, [self.members[other] for other in best_first if other != member], history)
-        chosen.fallback = self.fallback(history, int(member), profile)
+        best_first = np.argsort(-(rows * results + _DOUBT * self.overall), kind="stable").tolist()
+        profile_of = cache(lambda member: self.members[member].fold_in(history))
+        member = next((member for member in best_first if not profile_of(member).fallback), best_first[-1])
+        chosen = _Chosen(profile_of(member), [self.members[other] for other in best_first if other != member], history)
+        chosen.fallback = self.fallback(history, member, profile_of)
         return chosen
 
     def contest(self, history: History) -> tuple[Floats, int]:

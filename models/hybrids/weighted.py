@@ -23,8 +23,7 @@ class WeightedSum(Hybrid):
         profiles = [member.fold_in(history) for member in self.members]
         informed = [not profile.fallback for profile in profiles]
         mixed = _Mixed(profiles, self.weights, self.weights * informed if any(informed) else self.weights, self.n_items)
-        heaviest = int(mixed.say.argmax())
-        mixed.fallback = self.fallback(history, heaviest, profiles[heaviest])
+        mixed.fallback = self.fallback(history, int(mixed.say.argmax()), profiles.__getitem__)
         return mixed
 
 

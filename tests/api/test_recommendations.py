@@ -142,3 +142,26 @@ def test_without_n_every_candidate_is_listed(api):
     api.ok("POST", "/items", [{"item_id": item} for item in range(1500)])
     body = {"user_id": "ann", "candidates": list(range(1200))}
     assert [len(api.ok("POST", "/recommendations", body | more)["items"]) for more in ({}, {"n": 3})] == [1200, 3]
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("method", ["global-average", "user-average", "item-average", "baseline"])
+def test_a_baseline_gives_an_unknown_user_the_popular_list_and_says_so(api, method):
+    planted.load(api).train("popular")
+    popular = api.top("stranger")
+    api.train(method)
+    assert [(item["item_id"], item["source"]) for item in api.answer("stranger")["items"]] == [
+        (item_id, "popular") for item_id in popular
+    ]
+    assert api.answer(FAN)["items"][0]["source"] == method
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("method", ["weighted", "switching"])
+def test_a_hybrid_names_the_member_that_it_falls_back_on(api, method):
+    planted.load(api).train(method, methods="ease,trending")
+    api.ok("PUT", "/users/described", {"attributes": {"age": 30}})
+    api.rate("early-bird", "added-since-training", 5)
+    for user in ("stranger", "described", "early-bird"):
+        assert {item["source"] for item in api.answer(user)["items"]} == {"trending"}
+    assert api.answer(FAN)["items"][0]["source"] == method
