@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from models.data import Floats, Ints
 from models.errors import MethodError
@@ -13,17 +13,21 @@ from models.sparse import Rows
 MAX_ITEMS = 4000
 
 
-def ease(matrix: csr_array, penalty: float, neighbours: int, max_items: int = MAX_ITEMS) -> Rows:
+def ease(
+    matrix: csr_array, penalty: float, neighbours: int, max_items: int = MAX_ITEMS, side: csr_array | None = None
+) -> Rows:
     """P = (XᵀX + λI)⁻¹ and B[j, i] = −P[j, i] / P[i, i] off the diagonal, over the most rated items of X.
 
-    Row j keeps its `neighbours` largest weights, of either sign. Other items' rows are empty.
+    Row j keeps its `neighbours` largest weights, of either sign. Other items' rows are empty. Each feature of `side`
+    (items × features) is one more row of X, as if a user had chosen the items that have it (Jeunen et al., 2020).
     """
     counts = np.bincount(matrix.indices, minlength=matrix.shape[1])
     head = np.sort(np.argsort(-counts, kind="stable")[: min(max_items, np.count_nonzero(counts))])
     lengths = np.zeros(matrix.shape[1], np.int64)
     if not len(head):
         return Rows.join([(lengths, head, np.empty(0, np.float32))])
-    weights = _weights(Rows.of(matrix[:, head].sorted_indices()), len(head), penalty)
+    rows = matrix[:, head] if side is None else vstack([matrix[:, head], side[head].T], format="csr")
+    weights = _weights(Rows.of(rows.sorted_indices()), len(head), penalty)
     pruned = Rows.join([strongest(weights[a:b], neighbours, head) for a, b in blocks(len(head), BLOCK)])
     lengths[head] = np.diff(pruned.starts)
     return Rows.join([(lengths, pruned.columns, pruned.values)])

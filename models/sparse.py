@@ -1,12 +1,15 @@
 """Sparse matrices: as SciPy's for fitting, and as plain arrays for keeping."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from models.data import Dataset, Floats, Ints
 from models.parts import Part
+
+Graph = tuple[Ints, Ints, Floats]
 
 
 class Rows(Part):
@@ -25,6 +28,11 @@ class Rows(Part):
         """Stack blocks of rows, each given as its rows' lengths, its columns and its values."""
         lengths, columns, values = map(np.concatenate, zip(*pieces, strict=True))
         return cls(np.append(0, np.cumsum(lengths, dtype=np.int64)), columns.astype(np.int32), values)
+
+    @cached_property
+    def arrays(self) -> Graph:
+        """The rows as a kernel takes them."""
+        return self.starts, self.columns, self.values
 
     def __len__(self) -> int:
         return len(self.starts) - 1

@@ -1,5 +1,6 @@
 """A row of numbers for each item, which follows the catalogue without copying the trained array."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 from models.data import Ints
 from models.kernels import kernel
 from models.parts import Part
+
+Table = tuple[NDArray[Any], Ints, NDArray[Any]]
 
 
 class ItemTable(Part):
@@ -20,9 +23,14 @@ class ItemTable(Part):
         rows = np.ascontiguousarray(rows)
         return cls(rows, np.empty(0, np.int32), rows[:0].copy())
 
+    @cached_property
+    def arrays(self) -> Table:
+        """The table as a kernel takes it."""
+        return self.trained, self.changed, self.changes
+
     def take(self, items: Ints) -> NDArray[Any]:
         """The items' current rows; zeros for an unknown item."""
-        return _take(self.trained, self.changed, self.changes, np.ascontiguousarray(items, np.int32))
+        return take(self.arrays, np.ascontiguousarray(items, np.int32))
 
     def with_rows(self, items: Ints, rows: NDArray[Any]) -> "ItemTable":
         """The table with these rows replaced or added. Of two rows for one item, the later holds."""
@@ -40,7 +48,8 @@ class ItemTable(Part):
 
 
 @kernel
-def _take(trained: NDArray[Any], changed: Ints, changes: NDArray[Any], items: Ints) -> NDArray[Any]:
+def take(table: Table, items: Ints) -> NDArray[Any]:
+    trained, changed, changes = table
     rows = np.empty((len(items), trained.shape[1]), trained.dtype)
     for at in range(len(items)):
         item, low, high = items[at], 0, len(changed)

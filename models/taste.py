@@ -45,10 +45,10 @@ class TasteSpace(Part):
 
 def fit_taste(data: Dataset, seed: int = 0) -> TasteSpace:
     content = fit_content(data.item_attributes)
-    return taste_space(like_factors(data, seed), content, content.encode(data.item_attributes), data, seed)
+    return taste_space(data, content, content.encode(data.item_attributes), seed)
 
 
-def like_factors(data: Dataset, seed: int) -> Floats:
+def _like_factors(data: Dataset, seed: int) -> Floats:
     """Items × RANK. Long histories are scaled down, or a few busy users would set every axis."""
     per_user = np.bincount(data.users, data.likes, data.n_users)
     likes = user_item_matrix(data, data.likes / np.maximum(per_user, 1)[data.users] ** 0.25)
@@ -56,8 +56,9 @@ def like_factors(data: Dataset, seed: int) -> Floats:
     return vectors * np.sqrt(values / max(values[0], 1e-9))
 
 
-def taste_space(factors: Floats, content: Content, features: csr_array, data: Dataset, seed: int) -> TasteSpace:
-    """The space around given factors and features."""
+def taste_space(data: Dataset, content: Content, features: csr_array, seed: int) -> TasteSpace:
+    """With attributes that are already encoded."""
+    factors = _like_factors(data, seed)
     likes = np.bincount(data.items, data.likes, data.n_items) * factors.any(axis=1)
     projection = ridge(features, unit(factors), likes / (likes + 5), penalty=1.0)
     # A feature that no liked item has would leave its items nowhere. A faint random direction keeps them together.

@@ -10,10 +10,11 @@ from models.kernels import kernel, spread
 from models.parts import Part
 
 FOLDS = 3
+NETWORKS = 3
 HIDDEN = 16
-STEPS = 250
+STEPS = 300
 BATCH = 32
-SKEWED = ("ease", "sequence", "low rank")
+SKEWED = ("ease", "sequence")
 
 
 class Lists(NamedTuple):
@@ -35,10 +36,15 @@ class Blend(Part):
     output: Floats
 
     def score(self, signals: Floats) -> Floats:
-        return self.of_standard(standardise(signals, self.scaling))
-
-    def of_standard(self, z: Floats) -> Floats:
+        z = standardise(signals, self.scaling)
         return z @ self.linear + _read_out(z @ self.hidden.T, self.bias, self.output)
+
+    def score_lists(self, lists: Lists, users: Ints | None = None) -> Floats:
+        users = np.arange(len(lists.hits)) if users is None else users
+        scores = lists.offsets[users]
+        for at, user in enumerate(users):
+            scores[at] += self.score(lists.signals[user])
+        return scores
 
     def slopes(self, signals: Floats) -> Floats:
         """The score's slope in each signal, for each row. A hidden unit counts for the share of the way from an
@@ -53,26 +59,25 @@ class Blend(Part):
 
 
 def fit_blend(
-    lists: Lists, names: Sequence[str], prior: Mapping[str, float], seed: int, moments: Ints | None = None
+    lists: Lists, names: Sequence[str], prior: Mapping[str, float], seed: int, folds: Ints, overlap: int = 0
 ) -> tuple[Blend, Floats]:
-    """The mean of one network for each fold, and each list's scores by the network that never saw it.
+    """The mean of a few networks, and each list's scores by another that learned from no fold within `overlap` of its.
 
-    Lists from several `moments` are folded by moment, since the users of one share its luck. Without hits to learn
-    from, the blend is the prior.
+    Without hits to learn from, the blend is the prior.
     """
-    scaling = _scaling(lists.signals[:500][np.isfinite(lists.offsets[:500])], names)
-    z = standardise(lists.signals.reshape(-1, len(names)), scaling).reshape(lists.signals.shape)
-    start = np.array([prior.get(name, 0) for name in names], np.float32)
-    folds = moments if moments is not None and moments.any() else np.arange(len(z)) % FOLDS
-    count, useful = int(folds.max(initial=0)) + 1, lists.hits.any(axis=1)
-    jobs = ((z, lists, np.flatnonzero(useful & (folds != fold)), start, (seed, fold)) for fold in range(count))
-    nets = [Blend(scaling, *weights) for weights in spread(_train, jobs, "threads" if len(z) > 200 else None)]
+    sample = slice(None, None, 1 + len(folds) // 500)
+    scaling = _scaling(lists.signals[sample][np.isfinite(lists.offsets[sample])], names)
+    start, useful = np.array([prior.get(name, 0) for name in names], np.float32), lists.hits.any(axis=1)
+    taught = [useful] * NETWORKS + [useful & (abs(folds - fold) > overlap) for fold in np.unique(folds)]
+    jobs = ((lists, scaling, np.flatnonzero(users), start, (seed, at)) for at, users in enumerate(taught))
+    nets = [Blend(scaling, *weights) for weights in spread(_train, jobs, "threads" if len(folds) > 200 else None)]
     scores = lists.offsets.copy()
-    for fold, net in enumerate(nets):
-        scores[folds == fold] += net.of_standard(z[folds == fold].reshape(-1, len(names))).reshape(-1, scores.shape[1])
+    for fold, net in zip(np.unique(folds), nets[NETWORKS:], strict=True):
+        scores[folds == fold] = net.score_lists(lists, np.flatnonzero(folds == fold))
+    nets = nets[:NETWORKS]
     linear = np.mean([net.linear for net in nets], axis=0)
     hidden, bias, output = (np.concatenate(p) for p in zip(*((n.hidden, n.bias, n.output) for n in nets), strict=True))
-    return Blend(scaling, linear, hidden, bias, output / count), scores
+    return Blend(scaling, linear, hidden, bias, output / NETWORKS), scores
 
 
 def _scaling(sample: Floats, names: Sequence[str]) -> Floats:
@@ -87,9 +92,9 @@ def _scaling(sample: Floats, names: Sequence[str]) -> Floats:
     return scaling
 
 
-def _train(z: Floats, lists: Lists, users: Ints, prior: Floats, seed: tuple[int, int]) -> list[Floats]:
+def _train(lists: Lists, scaling: Floats, users: Ints, prior: Floats, seed: tuple[int, int]) -> list[Floats]:
     """Adam on the softmax loss of each list. The fewer the lists, the harder the pull toward the prior."""
-    random, width = np.random.default_rng(seed), z.shape[2]
+    random, width = np.random.default_rng(seed), len(prior)
     hidden = random.standard_normal((HIDDEN, width), np.float32) * (0.5 / width**0.5)
     bias, output = np.zeros(HIDDEN, np.float32), random.standard_normal(HIDDEN, np.float32) * (0.1 * bool(len(users)))
     weights = [linear := prior.copy(), hidden, bias, output]
@@ -102,7 +107,7 @@ def _train(z: Floats, lists: Lists, users: Ints, prior: Floats, seed: tuple[int,
     steps = min(STEPS, 50 + len(users))
     for step in range(1, steps + 1):
         batch = random.choice(users, min(BATCH, len(users)), replace=False)
-        x = z[batch].reshape(-1, width)
+        x = standardise(lists.signals[batch].reshape(-1, width), scaling)
         units = x @ hidden.T
         scores = (x @ linear + _read_out(units, bias, output)).reshape(len(batch), -1) + lists.offsets[batch]
         chances = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))

@@ -9,7 +9,8 @@ from models.data import Bools, Floats, Ints
 from models.kernels import kernel
 from models.method import POOL
 from models.parts import Part
-from models.sparse import Rows
+from models.sparse import Graph, Rows
+from models.table import Table
 from models.taste import TasteSpace
 
 NEIGHBOURS = 200
@@ -26,17 +27,10 @@ class Sources(Part):
 
     def pool(self, crowd: Crowd, taste: TasteSpace, interest: Interest, aim: Floats, eligible: Bools) -> Ints:
         """`aim` is the direction of the user's likes in taste space."""
-        votes = np.zeros(len(self.trending), np.float32)
-        voted = np.empty(min(len(votes), 2 * REACH * len(interest.items)) + 1, np.int32)
-        count = 0
-        for graph, view in ((crowd.ease, 0), (crowd.sequence, 2)):
-            arrays = graph.starts, graph.columns, graph.values
-            count = _vote(*arrays, interest.items, interest.weights, view, votes, voted, count)
-        table, cells = taste.vectors, self.cells
-        near = _near(self.centres, cells.starts, cells.columns, table.trained, aim, eligible)
-        if len(table.changed):
-            near = np.append(near, _best(table.changed, table.changes @ aim, eligible, NEAR))
-        return _merge(_best(voted[:count], votes[voted[:count]], eligible, NEIGHBOURS), near, self.trending, eligible)
+        graphs, history = (crowd.ease.arrays, crowd.sequence.arrays), (interest.items, interest.weights)
+        neighbours = _neighbours(*graphs, *history, eligible, NEIGHBOURS)
+        near = _near(self.centres, self.cells.arrays, taste.vectors.arrays, aim, eligible)
+        return _merge(neighbours, near, self.trending, eligible, POOL)
 
 
 def fit_sources(crowd: Crowd, taste: TasteSpace, seed: int) -> Sources:
@@ -55,44 +49,39 @@ def fit_sources(crowd: Crowd, taste: TasteSpace, seed: int) -> Sources:
 
 
 @kernel
-def _vote(
-    starts: Ints,
-    columns: Ints,
-    values: Floats,
-    history: Ints,
-    weights: Floats,
-    view: int,
-    votes: Floats,
-    voted: Ints,
-    count: int,
-) -> int:
-    """Add one graph's votes, and list each item in `voted` at its first. Recent rows always have a say."""
-    for row in range(len(history)):
-        weight = weights[row, view] + weights[row, 3]
-        if history[row] >= len(votes) or weight < 1e-4:
-            continue
-        start = starts[history[row]]
-        for entry in range(np.uint64(start), np.uint64(min(start + REACH, starts[history[row] + 1]))):
-            if values[entry] < 1e-9:
-                break
-            item = np.uint32(columns[entry])
-            voted[np.uint32(count)] = item
-            count += votes[item] == 0
-            votes[item] += weight * values[entry]
-    return count
+def _neighbours(ease: Graph, sequence: Graph, history: Ints, weights: Floats, eligible: Bools, most: int) -> Ints:
+    """The items with the most votes from both graphs. Recent rows always have a say."""
+    votes = np.zeros(len(ease[0]) - 1, np.float32)
+    voted, count = np.empty(min(len(votes), 2 * REACH * len(history)) + 1, np.int32), 0
+    for (starts, columns, values), view in ((ease, 0), (sequence, 2)):
+        for row in range(len(history)):
+            weight = weights[row, view] + weights[row, 3]
+            if history[row] >= len(votes) or weight < 1e-4:
+                continue
+            start = starts[history[row]]
+            for entry in range(np.uint64(start), np.uint64(min(start + REACH, starts[history[row] + 1]))):
+                if values[entry] < 1e-9:
+                    break
+                item = np.uint32(columns[entry])
+                voted[np.uint32(count)] = item
+                count += votes[item] == 0
+                votes[item] += weight * values[entry]
+    return _best(voted[:count], votes[voted[:count]], eligible, most)
 
 
 @kernel
-def _near(centres: Floats, starts: Ints, members: Ints, vectors: Floats, aim: Floats, eligible: Bools) -> Ints:
+def _near(centres: Floats, cells: Graph, table: Table, aim: Floats, eligible: Bools) -> Ints:
+    (starts, members, _), (vectors, changed, changes) = cells, table
     every = np.arange(len(centres)).astype(np.int32)
-    cells = _best(every, _cosines(centres, every, aim), np.ones(len(every), np.bool_), PROBES)
     items, count = np.empty(PROBES * 4 * CELL, np.int32), 0
-    for cell in cells:
+    for cell in _best(every, _cosines(centres, every, aim), np.ones(len(every), np.bool_), PROBES):
         for item in members[starts[cell] : starts[cell + 1]]:
             if count < len(items) and item < len(eligible) and eligible[item]:
                 items[count] = item
                 count += 1
-    return _best(items[:count], _cosines(vectors, items[:count], aim), eligible, NEAR)
+    seldom_rated = _best(items[:count], _cosines(vectors, items[:count], aim), eligible, NEAR)
+    fresh = _best(changed, _cosines(changes, np.arange(len(changed)).astype(np.int32), aim), eligible, NEAR)
+    return np.append(seldom_rated, fresh)
 
 
 @kernel
@@ -131,11 +120,11 @@ def _best(items: Ints, scores: Floats, eligible: Bools, count: int) -> Ints:
 
 
 @kernel
-def _merge(neighbours: Ints, near: Ints, trending: Ints, eligible: Bools) -> Ints:
-    pool, taken, count = np.empty(POOL, np.int32), np.zeros(len(eligible), np.bool_), 0
+def _merge(neighbours: Ints, near: Ints, trending: Ints, eligible: Bools, size: int) -> Ints:
+    pool, taken, count = np.empty(size, np.int32), np.zeros(len(eligible), np.bool_), 0
     for source in (neighbours, near, trending):
         for item in source:
-            if count == POOL:
+            if count == size:
                 break
             if item < len(eligible) and eligible[item] and not taken[item]:
                 pool[count], taken[item] = item, True

@@ -1,27 +1,31 @@
 """Signals from what everyone else did: an item's neighbours, and its standing in the crowd."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from models.cascade.interest import VIEWS, Interest
 from models.cascade.sequence import fit_sequence, moments
+from models.cascade.timeline import Timeline
 from models.data import Dataset, Floats, Ints
 from models.ease import ease
 from models.kernels import kernel
 from models.parts import Part
-from models.sparse import Rows, user_item_matrix
+from models.sparse import Graph, Rows, user_item_matrix
 
 EASE_NEIGHBOURS = 300
 TREND_HALF_LIVES = (0.003, 0.015, 0.06, 0.25)
 STANDING = (
-    *("popularity: rows", "popularity: likes", "age: mean", "age: first", "audience: activity", "audience: stage"),
+    *("popularity: rows", "popularity: likes", "age: mean", "age: first", "age: last"),
+    *("audience: activity", "audience: stage", "audience: heat"),
     *(f"trend: {half_life}" for half_life in TREND_HALF_LIVES),
+    *(f"trend: {half_life}, returning" for half_life in TREND_HALF_LIVES[1:3]),
 )
 SIGNALS = (
     *(f"{signal}: {view}" for signal in ("ease", "sequence") for view in VIEWS),
     *STANDING,
-    *("popularity: gap", "age: gap", "age: since", "user: mainstream", "user: staleness", "user: span"),
+    *("popularity: gap", "user: mainstream"),
 )
-ROWS, AGE, TRENDING = 0, 2, 8  # columns of the standing
+ROWS, TRENDING = STANDING.index("popularity: rows"), STANDING.index("trend: 0.06")
 WIDTH = len(SIGNALS)
 
 
@@ -29,24 +33,14 @@ class Crowd(Part):
     ease: Rows
     sequence: Rows
     standing: Floats  # items × STANDING
-    clock: Floats  # quantiles of the timestamps, which turn a time into an age
 
-    def signals(self, interest: Interest, times: Floats, items: Ints) -> Floats:
+    def signals(self, interest: Interest, items: Ints) -> Floats:
         """Items × SIGNALS, for distinct trained items."""
-        signals = np.zeros((len(items) + 1, WIDTH), np.float32)
-        places = np.zeros(len(self.standing), np.int32)
-        _standing(self.standing, self.clock, interest.items, interest.weights, times, items, places, signals)
-        for first, graph in ((0, self.ease), (len(VIEWS), self.sequence)):
-            _gather(graph.starts, graph.columns, graph.values, interest.items, interest.weights, places, first, signals)
-        return signals[1:]
+        return _signals(self.ease.arrays, self.sequence.arrays, self.standing, interest.items, interest.weights, items)
 
 
-def fit_crowd(data: Dataset, neighbours: Rows) -> Crowd:
-    """Age is the share of all rows that are newer, so that one stray timestamp cannot erase a trend."""
-    times = np.fmax(data.times, -1e18)
-    clock = np.quantile(times[:: 1 + len(data) // 10**6], np.linspace(0, 1, 2049)) if len(data) else np.zeros(1)
-    age = 1 - np.searchsorted(clock, times, side="right").astype(np.float32) / len(clock)
-    counts = np.bincount(data.items, minlength=data.n_items)
+def fit_crowd(data: Dataset, neighbours: Rows, timeline: Timeline, ages: Floats) -> Crowd:
+    counts, lengths = np.bincount(data.items, minlength=data.n_items), np.diff(data.starts)
 
     def total(values: Floats) -> Floats:
         return np.bincount(data.items, values, data.n_items).astype(float)
@@ -54,79 +48,64 @@ def fit_crowd(data: Dataset, neighbours: Rows) -> Crowd:
     def mean(values: Floats) -> Floats:
         return (total(values) + 2 * values.sum() / max(len(values), 1)) / (counts + 2)
 
-    first = np.zeros(data.n_items, np.float32)
-    np.maximum.at(first, data.items, age)
+    def trend(weights: Floats, half_life: float) -> Floats:
+        return total(weights * np.exp2(np.maximum(-ages / np.float32(half_life), -60)))
+
+    first, last = np.zeros(data.n_items, np.float32), np.ones(data.n_items, np.float32)
+    np.maximum.at(first, data.items, ages)
+    np.minimum.at(last, data.items, ages)
+    opens, closes = moments(data)
+    earlier = opens - data.starts[data.users]
+    # Newcomers catch up on the old favourites, and one large order says little about each item in it.
+    returning = data.likes * (earlier > 0) / np.sqrt(closes - opens + 3, dtype=np.float32)
+    heat = np.bincount(data.users, timeline.heat(data.items, ages), data.n_users) / np.maximum(lengths, 1)
     standing = [
         np.log1p(counts),
         np.log1p(total(data.likes)),
-        total(age) / np.maximum(counts, 1),
+        total(ages) / np.maximum(counts, 1),
         np.log(first + 0.01),
-        mean(np.log(np.diff(data.starts)[data.users])),
-        mean(np.log1p(moments(data)[0] - data.starts[data.users])),
-        *(np.log1p(total(data.likes * np.exp2(-age.astype(float) / half_life))) for half_life in TREND_HALF_LIVES),
+        np.log(last + 0.001),
+        mean(np.log(lengths[data.users])),
+        mean(np.log1p(earlier)),
+        mean(heat[data.users]),
+        *(np.log1p(trend(data.likes, half_life)) for half_life in TREND_HALF_LIVES),
+        *(np.log(trend(returning, half_life) + 0.1) for half_life in TREND_HALF_LIVES[1:3]),
     ]
-    return Crowd(neighbours, fit_sequence(data), np.column_stack(standing).astype(np.float32), clock)
+    return Crowd(neighbours, fit_sequence(data), np.column_stack(standing).astype(np.float32))
 
 
-def fit_ease(data: Dataset, penalty: float) -> Rows:
+def fit_ease(data: Dataset, features: csr_array, penalty: float) -> Rows:
     """On every row, liked or not. Long histories are scaled down, or a few busy users would set the weights."""
     lengths = np.diff(data.starts)[data.users].astype(np.float32)
     weights = (lengths / (lengths.mean() if len(data) else 1)) ** -0.25
-    return ease(user_item_matrix(data, weights), penalty, EASE_NEIGHBOURS)
+    return ease(user_item_matrix(data, weights), penalty, EASE_NEIGHBOURS, side=features * (penalty / 8) ** 0.5)
 
 
 @kernel
-def _standing(
-    standing: Floats,
-    clock: Floats,
-    history: Ints,
-    weights: Floats,
-    times: Floats,
-    items: Ints,
-    places: Ints,
-    signals: Floats,
-) -> None:
-    """Also notes each item's row of `signals` in `places`. Row 0 takes what belongs to no item."""
-    mainstream, era, total = 0.0, 0.0, 1e-9
+def _signals(ease: Graph, sequence: Graph, standing: Floats, history: Ints, weights: Floats, items: Ints) -> Floats:
+    mainstream, total = 0.0, 1e-9
     for row in range(len(history)):
         if history[row] < len(standing):
             mainstream += weights[row, 3] * standing[history[row], ROWS]
-            era += weights[row, 3] * standing[history[row], AGE]
             total += weights[row, 3]
-    mainstream, era = mainstream / total, era / total
-    oldest, newest = _age(clock, times[0]), _age(clock, times[-1])
-    staleness, span = np.log(newest + 0.005), np.log(abs(oldest - newest) + 0.001)
+    mainstream /= total
+    # `places` holds each item's row of the signals. Row 0 takes what belongs to no item.
+    signals, places = np.zeros((len(items) + 1, WIDTH), np.float32), np.zeros(len(standing), np.int32)
     for at in range(len(items)):
-        item, row = items[at], at + 1
+        item, row = np.uint32(items[at]), at + 1
         places[item] = row
         for column in range(standing.shape[1]):
             signals[row, 8 + column] = standing[item, column]
-        signals[row, WIDTH - 6] = abs(standing[item, ROWS] - mainstream)
-        signals[row, WIDTH - 5] = abs(standing[item, AGE] - era)
-        signals[row, WIDTH - 4] = abs(standing[item, AGE] - newest)
-        signals[row, WIDTH - 3], signals[row, WIDTH - 2], signals[row, WIDTH - 1] = mainstream, staleness, span
+        signals[row, WIDTH - 2], signals[row, WIDTH - 1] = abs(standing[item, ROWS] - mainstream), mainstream
+    _gather(ease, history, weights, places, 0, signals)
+    _gather(sequence, history, weights, places, 4, signals)
+    return signals[1:]
 
 
 @kernel
-def _age(clock: Floats, time: float) -> float:
-    time, older = time if time == time else -1e18, 0
-    for tick in range(len(clock)):
-        older += clock[tick] <= time
-    return 1 - older / len(clock)
-
-
-@kernel
-def _gather(
-    starts: Ints,
-    columns: Ints,
-    values: Floats,
-    history: Ints,
-    weights: Floats,
-    places: Ints,
-    first: int,
-    signals: Floats,
-) -> None:
+def _gather(graph: Graph, history: Ints, weights: Floats, places: Ints, first: int, signals: Floats) -> None:
     """Add Σ weight(j, view)·graph[j, i] for each placed item i. Finding the hits first keeps the loops branch-free."""
+    starts, columns, values = graph
     hits = np.zeros(EASE_NEIGHBOURS + 1, np.uint64)
     for row in range(len(history)):
         if history[row] >= len(places):

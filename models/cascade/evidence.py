@@ -3,28 +3,39 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from models.cascade import crowd, likeness
-from models.cascade.candidates import Sources
-from models.cascade.crowd import ROWS, Crowd
+from models.cascade import crowd, kinship, likeness, timeline
+from models.cascade.candidates import Sources, fit_sources
+from models.cascade.crowd import Crowd, fit_crowd
 from models.cascade.interest import Interest
-from models.cascade.likeness import Likeness, Outlook, svm_fit
-from models.cascade.ratings import Rater, RatingModel
-from models.data import Bools, Floats, History, Ints, Scale
-from models.method import lookup
+from models.cascade.likeness import Likeness, fit_likeness, svm_fit
+from models.cascade.ratings import Rater, RatingModel, fit_ratings
+from models.cascade.timeline import Timeline, fit_timeline
+from models.content import Content
+from models.data import Bools, Dataset, Floats, History, Ints, Scale
 from models.parts import Part
+from models.sparse import Rows
 from models.svm import Boundaries, Boundary, newest_likes
 
-UNRATED_SIGNALS = likeness.SIGNALS
-SIGNALS = (*likeness.SIGNALS, *crowd.SIGNALS, "rating")
+UNRATED_SIGNALS = (*likeness.SIGNALS, *kinship.SIGNALS)
+SIGNALS = (*likeness.SIGNALS, *crowd.SIGNALS, *timeline.SIGNALS, "rating")
 AVERSION = 2.0
 
 
 class Evidence(Part):
     likeness: Likeness
     crowd: Crowd
+    timeline: Timeline
     sources: Sources
     ratings: RatingModel | None
+
+
+def fit_evidence(data: Dataset, content: Content, features: csr_array, neighbours: Rows, seed: int) -> Evidence:
+    timeline, ages = fit_timeline(data)
+    likeness, crowd = fit_likeness(data, ages, content, features, seed), fit_crowd(data, neighbours, timeline, ages)
+    sources = fit_sources(crowd, likeness.taste, seed)
+    return Evidence(likeness, crowd, timeline, sources, fit_ratings(data, likeness.taste, features))
 
 
 class Viewpoint:
@@ -34,11 +45,8 @@ class Viewpoint:
         self.likeness, self.svms, self.history = likeness, svms, history
         self.interest = Interest.of(history, scale)
         self.vectors = likeness.taste.take(self.interest.items)
+        self.outlook = likeness.outlook(self.interest, self.vectors)
         self.liked = newest_likes(history)
-
-    @cached_property
-    def outlook(self) -> Outlook:
-        return self.likeness.outlook(self.interest, self.vectors)
 
     @cached_property
     def svm(self) -> tuple[Boundary, Floats]:
@@ -49,6 +57,11 @@ class Viewpoint:
     def likeness_signals(self, items: Ints, vectors: Floats) -> Floats:
         boundary, liked = self.svm
         return self.likeness.signals(self.outlook, items, vectors, *svm_fit(boundary, self.svms.gamma, liked, vectors))
+
+    def unrated_signals(self, items: Ints, likeness_signals: Floats) -> Floats:
+        """Items × UNRATED_SIGNALS."""
+        kin = self.likeness.kinship.signals(items, self.likeness.features(items), self.likeness.features(self.liked))
+        return np.concatenate([likeness_signals, kin], axis=1)
 
     def penalty(self, vectors: Floats) -> Floats:
         """AVERSION times the disliked share of the history around each vector.
@@ -81,15 +94,9 @@ class Reading(Viewpoint):
             evidence.crowd, self.likeness.taste, self.interest, self.outlook.taste[1], eligible
         )
 
-    def rated(self, items: Ints) -> Bools:
-        return lookup(self.evidence.crowd.standing[:, ROWS], items) > 0
-
     def signals(self, items: Ints, likeness_signals: Floats) -> Floats:
         """Items × SIGNALS, for rated items."""
-        ratings = self.evidence.ratings
-        rating = np.zeros((len(items), 1), np.float32)
-        if ratings:
-            vector = self.rater.vector
-            rating[:, 0] = ratings.items.trained.take(items, axis=0)[:, : len(vector)] @ vector
-        crowd_signals = self.evidence.crowd.signals(self.interest, self.history.times, items)
-        return np.concatenate([likeness_signals, crowd_signals, rating], axis=1)
+        evidence, interest = self.evidence, self.interest
+        rating = evidence.ratings.estimates(self.rater, items) if evidence.ratings else np.zeros(len(items), np.float32)
+        others = evidence.crowd.signals(interest, items), evidence.timeline.signals(interest, items), rating[:, None]
+        return np.concatenate([likeness_signals, *others], axis=1)

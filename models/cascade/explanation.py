@@ -1,6 +1,6 @@
 """Which history items and attributes raised an item's score.
 
-The neighbourhood, taste, low-rank and content signals are sums over the history, and the content signal is also a sum
+The neighbourhood, taste, affinity and content signals are sums over the history, and the content signal is also a sum
 over the item's features. A term's contribution is its size times the blend's slope for that signal.
 """
 
@@ -9,7 +9,8 @@ import numpy as np
 from models.cascade.blend import Blend
 from models.cascade.evidence import SIGNALS, UNRATED_SIGNALS, Reading
 from models.cascade.interest import VIEWS
-from models.cascade.likeness import CONTENT, LOW_RANK, SVM, TASTE
+from models.cascade.kinship import CLOSE, LOOSE, overlaps
+from models.cascade.likeness import AFFINITY, CONTENT, SVM, TASTE
 from models.data import Floats, Ints
 from models.kernels import kernel
 from models.method import Explanation
@@ -18,34 +19,41 @@ from models.taste import RANK
 
 REASONS = 3
 EASE, SEQUENCE = SIGNALS.index("ease: all"), SIGNALS.index("sequence: all")
+KIN = UNRATED_SIGNALS.index("kin: nearest like")  # the signals before it are those of every item
 
 
 def explain(reading: Reading, rated_blend: Blend, unrated_blend: Blend, items: Ints) -> list[Explanation]:
     likeness, interest, crowd = reading.likeness, reading.interest, reading.evidence.crowd
-    vectors, rated = likeness.taste.take(items), reading.rated(items)
+    vectors, rated = likeness.taste.take(items), likeness.is_rated(items)
     signals, slopes = reading.likeness_signals(items, vectors), np.zeros((len(items), len(SIGNALS)), np.float32)
     slopes[rated] = rated_blend.slopes(reading.signals(items[rated], signals[rated]))
-    if not rated.all():
-        slopes[~rated, : len(UNRATED_SIGNALS)] = unrated_blend.slopes(signals[~rated])
+    unrated_signals = reading.unrated_signals(items[~rated], signals[~rated])
+    unrated_slopes = unrated_blend.slopes(unrated_signals)
+    slopes[~rated, :KIN] = unrated_slopes[:, :KIN]
 
     def pull(first: int, lengths: Floats | float = 1.0) -> Floats:
         """Items × history: how much the score rises with the similarity of the two in one signal."""
         return slopes[:, first : first + len(VIEWS)] / lengths @ interest.weights.T
 
     (columns, values), (own_columns, own_values) = likeness.features(items), likeness.features(interest.items)
-    overlaps = _overlaps(columns, values, own_columns, own_values, len(reading.outlook.content))
+    shares = overlaps(columns, values, own_columns, own_values, len(reading.outlook.content))
     content_lengths = (reading.outlook.content[own_columns] * own_values[..., None]).sum(axis=1) * interest.weights
     cosines = vectors @ reading.vectors.T
     by_item = pull(TASTE, np.linalg.norm(interest.weights.T @ reading.vectors, axis=1) + 1e-6) * cosines
-    by_item += pull(CONTENT, content_lengths.sum(axis=0) + 1e-6) * overlaps
-    traits, own_traits = likeness.traits.take(items)[:, :RANK], likeness.traits.take(interest.items)[:, :RANK]
-    by_item += pull(LOW_RANK) * (traits @ own_traits.T)
+    by_item += pull(CONTENT, content_lengths.sum(axis=0) + 1e-6) * shares
+    targets, sources = likeness.traits.take(items)[:, :RANK], likeness.sources.take(interest.items)
+    by_item += pull(AFFINITY) * (targets @ sources.T)
     for first, graph in ((EASE, crowd.ease), (SEQUENCE, crowd.sequence)):
         by_item += pull(first) * _links(graph.starts, graph.columns, graph.values, interest.items, items)
     liked = np.flatnonzero(interest.weights[:, 1])[-MAX_LIKES:]
     if len(liked):
         support = reading.svm[0].weights[-len(liked) :] * np.exp(2 * reading.svms.gamma * (cosines[:, liked] - 1))
         by_item[:, liked] += slopes[:, [SVM]] * support / (support.sum(axis=1, keepdims=True) + 1e-30)
+    if len(liked) and not rated.all():
+        kin = likeness.kinship.resemblance((columns[~rated], values[~rated]), (own_columns[liked], own_values[liked]))
+        for signal, power in ((KIN + CLOSE, 4), (KIN + LOOSE, 2)):
+            norms = unrated_signals[:, [signal]] + 1e-6
+            by_item[np.ix_(~rated, liked)] += unrated_slopes[:, [signal]] * kin**power / norms ** (power - 1)
     by_item *= interest.weights[:, 0] > 0
 
     # A feature works through the content signal, and through where it moves the item in taste space.
@@ -87,18 +95,3 @@ def _links(starts: Ints, columns: Ints, values: Floats, history: Ints, items: In
             for entry in range(starts[history[row]], starts[history[row] + 1]):
                 links[places[columns[entry]], row] = values[entry]
     return links[1:]
-
-
-@kernel
-def _overlaps(columns: Ints, values: Floats, own_columns: Ints, own_values: Floats, n_features: int) -> Floats:
-    """Items × history: the cosine of their content features."""
-    overlaps, dense = np.zeros((len(columns), len(own_columns)), np.float32), np.zeros(n_features, np.float32)
-    for item in range(len(columns)):
-        for at in range(columns.shape[1]):
-            dense[columns[item, at]] += values[item, at]
-        for row in range(len(own_columns)):
-            for at in range(columns.shape[1]):
-                overlaps[item, row] += dense[own_columns[row, at]] * own_values[row, at]
-        for at in range(columns.shape[1]):
-            dense[columns[item, at]] = 0
-    return overlaps

@@ -1,6 +1,5 @@
 """Train the cascade: rehearse on part of the rows to set the blends and gates, then fit the evidence on them all."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -8,28 +7,29 @@ import numpy as np
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
-from models.cascade.calibration import UNRATED_PRIOR, best_match, calibrate, fit_levels
-from models.cascade.candidates import fit_sources
-from models.cascade.crowd import fit_crowd, fit_ease
-from models.cascade.evidence import UNRATED_SIGNALS, Evidence, Reading, Viewpoint
-from models.cascade.likeness import Likeness, fit_likeness
-from models.cascade.model import Cascade, Levels
-from models.cascade.ratings import fit_ratings
-from models.cascade.trials import Attempt, Trial, attempt, hide_items, pool_attempts
+from models.cascade.calibration import calibrate
+from models.cascade.crowd import fit_ease
+from models.cascade.evidence import Evidence, Viewpoint, fit_evidence
+from models.cascade.model import Cascade
+from models.cascade.ratings import RatingModel
+from models.cascade.trials import Attempt, Rehearsal, rehearse, rehearse_unrated, unrated_attempt
 from models.cascade.tuning import GAMMAS, PENALTIES, choose_gamma, choose_penalty
 from models.content import Content, fit_content
-from models.data import Dataset, History
+from models.data import Dataset, History, Scale
 from models.demographics import fit_demographics
+from models.kernels import spread
 from models.method import POOL, Method, Run
+from models.metrics import rmse
 from models.params import Param, Params
-from models.sparse import Rows
-from models.splits import KINDS
+from models.splits import KINDS, hold_out
 from models.svm import Boundaries, fit_boundaries
 from models.validation import MIN_USERS, Case, make_holdout, summarise
 
 VALIDATION_USERS = 3000
-EARLIER_MOMENTS = 2
-EARLIER_ROWS = 1_000_000  # a budget: each moment costs a fit
+EARLIER_MOMENTS = 4
+EARLIER_STEP = 0.8**0.5  # each moment has this share of the next one's rows, so its future overlaps that one's by half
+UNRATED_ROUNDS = 3
+EXTRA_ROWS = 2_000_000  # a budget for moments, and another for rounds: each costs a fit
 
 
 def fit_cascade(data: Dataset, params: Params, run: Run) -> Cascade:
@@ -43,85 +43,79 @@ def fit_cascade(data: Dataset, params: Params, run: Run) -> Cascade:
 
     run.progress(0.05, "choosing settings")
     holdout = make_holdout(data, seed, VALIDATION_USERS, params["split"])
-    train = holdout.train if holdout else data
-    likeness = fit_likeness(train, content, features, seed)
     if holdout:
-        gamma = choose_gamma(holdout, likeness.taste, gammas, seed)
-        penalty, neighbours = choose_penalty(holdout, penalties)
+        penalty, neighbours = choose_penalty(holdout, features, penalties)
     else:
-        gamma, penalty, neighbours = gammas[0], penalties[0], fit_ease(data, penalties[0])
-    evidence = fit_evidence(train, likeness, neighbours, features, seed)
+        penalty, neighbours = penalties[0], fit_ease(data, features, penalties[0])
+    evidence = fit_evidence(holdout.train if holdout else data, content, features, neighbours, seed)
+    gamma = choose_gamma(holdout, evidence.likeness.taste, gammas, seed) if holdout else gammas[0]
 
-    run.progress(0.3, "validating")
-    unfitted = Boundaries.none(nu, gamma)
-    with threadpool_limits(1, "blas"):  # the products are small, and the folds have threads of their own
-        unrated, match = _fit_unrated(data, content, features, unfitted, seed)
-        cases = list(holdout.cases()) if holdout else _cases_without_future(data)
-        by_time = holdout is not None and holdout.split == "time"
-        earlier = list(_earlier_attempts(train, content, features, unfitted, penalty, seed)) if by_time else []
-        result = calibrate(evidence, unfitted, data.scale, cases, unrated, match, seed, earlier)
+    run.progress(0.25, "validating")
+    unfitted, affordable = Boundaries.none(nu, gamma), EXTRA_ROWS // max(len(data), 1)
+    given = data, content, features, unfitted, seed
+    with threadpool_limits(1, "blas"):  # the products are small, and the jobs have threads of their own
+        rehearsals = [rehearse(evidence, unfitted, data.scale, holdout.cases() if holdout else _without_future(data))]
+        if holdout and holdout.split == "time" and affordable >= EARLIER_MOMENTS:
+            shares = EARLIER_STEP ** np.arange(1, EARLIER_MOMENTS + 1)
+            rehearsals += spread(_rehearse_earlier, ((*given, penalty, share) for share in shares), most=2)
+        parts = range(min(max(affordable, 1), UNRATED_ROUNDS))
+        rounds = list(spread(rehearse_unrated, ((*given, part) for part in parts), most=2))
+        if sum(map(len, rounds)) < 3 * MIN_USERS * len(rounds):
+            rounds = [_unrated_without_future(data, evidence, unfitted)]
+        result = calibrate(rehearsals, rounds, seed)
+    rehearsed, rating_error = _mix_ratings(evidence.ratings, rehearsals, data.scale)
     findings: dict[str, Any] = {
         "settings": {"gamma": gamma, "nu": nu, "regularisation": penalty},
-        "validation": holdout and summarise(holdout, result.gains, result.rating_error),
+        "validation": holdout and summarise(holdout, result.gains, rating_error),
         "level1": result.level1,
     }
 
     if holdout:
-        run.progress(0.55, "fitting neighbourhoods")
-        del holdout, train, cases, evidence, earlier
-        likeness = fit_likeness(data, content, features, seed)
-        evidence = fit_evidence(data, likeness, fit_ease(data, penalty), features, seed)
-        if evidence.ratings and result.ratings:
-            evidence = replace(evidence, ratings=replace(evidence.ratings, mix=result.ratings.mix))
+        run.progress(0.6, "fitting neighbourhoods")
+        del holdout, evidence, rehearsals, rounds
+        evidence = fit_evidence(data, content, features, fit_ease(data, features, penalty), seed)
+        if evidence.ratings and rehearsed:
+            evidence = replace(evidence, ratings=replace(evidence.ratings, mix=rehearsed.mix))
 
-    step, vectors = run.between(0.7, 1.0), likeness.taste.vectors.trained
+    step, vectors = run.between(0.8, 1.0), evidence.likeness.taste.vectors.trained
     svms = fit_boundaries(data, vectors, nu, gamma, lambda share: step.progress(share, "fitting each user's SVM"))
     demographics = fit_demographics(data, seed)
-    return Cascade(evidence, svms, result.rated, unrated, result.shifts, demographics, data.scale, findings)
+    return Cascade(evidence, svms, result.rated, result.unrated, result.shifts, demographics, data.scale, findings)
 
 
-def fit_evidence(data: Dataset, likeness: Likeness, neighbours: Rows, features: csr_array, seed: int) -> Evidence:
-    crowd = fit_crowd(data, neighbours)
-    return Evidence(
-        likeness, crowd, fit_sources(crowd, likeness.taste, seed), fit_ratings(data, likeness.taste, features)
-    )
+def _rehearse_earlier(
+    data: Dataset, content: Content, features: csr_array, svms: Boundaries, seed: int, penalty: float, share: float
+) -> Rehearsal:
+    """On the oldest share of the rows. From one moment alone, the blend learns which items took off just then."""
+    holdout = make_holdout(data.select(~hold_out(data, "time", 1 - share)), seed, VALIDATION_USERS // 2, "time")
+    if holdout is None:
+        return Rehearsal([], [], [], [])
+    evidence = fit_evidence(holdout.train, content, features, fit_ease(holdout.train, features, penalty), seed)
+    return rehearse(evidence, svms, data.scale, holdout.cases())
 
 
-def _fit_unrated(
-    data: Dataset, content: Content, features: csr_array, svms: Boundaries, seed: int
-) -> tuple[Levels, float]:
-    """Learn to rank unrated items by hiding some rated ones. Also gives the score of a good match."""
-    rest, tasks = hide_items(data, seed)
-    if len(tasks) < 3 * MIN_USERS:  # too few to learn from; any lists will do to scale the signals
-        items = np.arange(min(data.n_items, POOL), dtype=np.int32)
-        rest, tasks = data, [(user, items, items[:0]) for user in np.unique(data.users)[:POOL]]
-    likeness = fit_likeness(rest, content, features, seed)
-    attempts = (
-        attempt(Viewpoint(likeness, svms, data.scale, rest.history(user)), items, liked) for user, items, liked in tasks
-    )
-    trial = Trial.of(attempts, len(tasks), len(UNRATED_SIGNALS))
-    levels, _ = fit_levels(trial, UNRATED_SIGNALS, UNRATED_PRIOR, seed)
-    return levels, best_match(levels, trial)
+def _mix_ratings(
+    model: RatingModel | None, rehearsals: list[Rehearsal], scale: Scale
+) -> tuple[RatingModel | None, float | None]:
+    """The model with its terms mixed to suit the rehearsals, and its error in the first of them."""
+    if model is None or not rehearsals[0].terms:
+        return model, None
+    terms = np.concatenate([part for each in rehearsals for part in each.terms])
+    ratings = np.concatenate([part for each in rehearsals for part in each.ratings])
+    model, first = model.mixed_for(terms, ratings), sum(map(len, rehearsals[0].ratings))
+    return model, rmse(np.clip(model.predict(terms[:first]), scale.low, scale.high), ratings[:first])
 
 
-def _earlier_attempts(
-    data: Dataset, content: Content, features: csr_array, svms: Boundaries, penalty: float, seed: int
-) -> Iterator[list[Attempt]]:
-    """Rehearse at earlier moments too. From one alone, the blend learns which items happened to take off just then."""
-    for _ in range(min(EARLIER_MOMENTS, EARLIER_ROWS // max(len(data), 1))):
-        holdout = make_holdout(data, seed, VALIDATION_USERS // 2, "time")
-        if holdout is None:
-            return
-        data = holdout.train
-        likeness = fit_likeness(data, content, features, seed)
-        evidence = fit_evidence(data, likeness, fit_ease(data, penalty), features, seed)
-        readings = ((Reading(evidence, svms, data.scale, case.history), case) for case in holdout.cases())
-        yield [pool_attempts(reading, case.eligible(data.n_items), case.later.liked)[0] for reading, case in readings]
-
-
-def _cases_without_future(data: Dataset) -> list[Case]:
+def _without_future(data: Dataset) -> list[Case]:
     """Too little data to hold any out. The pools still show each signal's scale, which the prior blend needs."""
     return [Case(data.history(user), History.of(data.scale)) for user in np.unique(data.users)[:POOL]]
+
+
+def _unrated_without_future(data: Dataset, evidence: Evidence, svms: Boundaries) -> list[Attempt]:
+    """The same for the blend of unrated items, where hiding some gave too few lists to learn from."""
+    items = np.arange(min(data.n_items, POOL), dtype=np.int32)
+    views = (Viewpoint(evidence.likeness, svms, data.scale, case.history) for case in _without_future(data))
+    return [unrated_attempt(view, items, items[:0]) for view in views]
 
 
 CASCADE = Method(

@@ -15,6 +15,7 @@ class Interest(NamedTuple):
     """A history's newest rows, weighted in each of the `VIEWS`."""
 
     items: Ints
+    times: Floats
     weights: Floats  # rows × views; each column has about unit length
     aversions: Floats  # 0 for a like, rising to 1 for an outright dislike
 
@@ -23,7 +24,7 @@ class Interest(NamedTuple):
         rows = slice(-MAX_ROWS, None)
         outright = max(2 / 3 * (scale.like - scale.low), 1e-9)
         weighed = _weigh(history.ratings[rows], history.likes[rows], history.times[rows], scale.like, outright)
-        return cls(history.items[rows], *weighed)
+        return cls(history.items[rows], history.times[rows], *weighed)
 
 
 @kernel

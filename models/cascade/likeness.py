@@ -7,76 +7,110 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from models.algebra import ridge, unit
+from models.algebra import ridge
+from models.cascade.affinity import fit_affinity
 from models.cascade.interest import VIEWS, Interest
+from models.cascade.kinship import Features, Kinship, fit_kinship, strongest_features
 from models.content import Content
-from models.data import Attributes, Dataset, Floats, Ints
+from models.data import Attributes, Bools, Dataset, Floats, Ints
 from models.kernels import kernel
 from models.parts import Part
 from models.svm import Boundary
-from models.table import ItemTable
-from models.taste import RANK, TasteSpace, like_factors, taste_space
+from models.table import ItemTable, Table, take
+from models.taste import RANK, TasteSpace, taste_space
 
 SIGNALS = (
-    *(f"{signal}: {view}" for signal in ("taste", "low rank", "content") for view in VIEWS),
+    *(f"{signal}: {view}" for signal in ("taste", "affinity", "content") for view in VIEWS),
     *("svm", "nearest like", "appeal", "appeal: clarity", "user: length", "user: likes", "user: appeal"),
 )
-TASTE, LOW_RANK, CONTENT, SVM, NEAREST = 0, 4, 8, 12, 13
-MAX_FEATURES = 48
+TASTE, AFFINITY, CONTENT, SVM, NEAREST = 0, 4, 8, 12, 13
+BIAS, APPEAL, CLARITY = RANK, RANK + 1, RANK + 2  # columns of the traits
 
 
 class Outlook(NamedTuple):
     """A history summed up in each view."""
 
     taste: Floats  # views × rank
-    factors: Floats  # views × rank
+    affinity: Floats  # views × rank
     content: Floats  # features × views
     user: Floats
 
 
 class Likeness(Part):
     taste: TasteSpace
-    # An item's factors, or for one without likes what its content predicts; then its appeal, which is the log of the
-    # likes that its content predicts, and how clearly its content points one way in taste space.
+    rated: Bools  # at training. The other items' sources and targets are what their content predicts.
+    sources: ItemTable
+    # An item's target and bias; its appeal, which is the log of the likes that its content predicts; and how clearly
+    # its content points one way in taste space.
     traits: ItemTable
-    regression: Floats  # from features to factors and appeal
-    feature_columns: ItemTable  # each item's strongest features, padded with zero values
+    regression: Floats  # from features to source, target and appeal
+    feature_columns: ItemTable
     feature_values: ItemTable
+    kinship: Kinship
 
     def with_items(self, items: Ints, attributes: Sequence[Attributes]) -> "Likeness":
-        features = self.taste.content.encode(attributes)
-        columns, values = _padded(features, self.feature_values.trained.shape[1])
+        matrix = self.taste.content.encode(attributes)
+        columns, values = strongest_features(matrix, self.feature_values.trained.shape[1])
+        sources, traits = _predicted(self.taste, matrix, self.regression)
+        rated = self.is_rated(items)
+        sources[rated], traits[rated, :APPEAL] = (
+            self.sources.take(items[rated]),
+            self.traits.take(items[rated])[:, :APPEAL],
+        )
         return replace(
             self,
-            taste=self.taste.with_features(items, features),
-            traits=self.traits.with_rows(items, _traits(self.taste, items, features, self.regression)),
+            taste=self.taste.with_features(items, matrix),
+            sources=self.sources.with_rows(items, sources),
+            traits=self.traits.with_rows(items, traits),
             feature_columns=self.feature_columns.with_rows(items, columns),
             feature_values=self.feature_values.with_rows(items, values),
+            kinship=self.kinship.with_items(items[~rated], (columns[~rated], values[~rated])),
         )
 
-    def features(self, items: Ints) -> tuple[Ints, Floats]:
+    def is_rated(self, items: Ints) -> Bools:
+        return self.rated.take(items, mode="clip")
+
+    def features(self, items: Ints) -> Features:
         return self.feature_columns.take(items), self.feature_values.take(items)
 
     def outlook(self, interest: Interest, vectors: Floats) -> Outlook:
         """`vectors` are the history's, in taste space."""
-        traits, features = self.traits.take(interest.items), self.features(interest.items)
-        return Outlook(*_sum_up(interest.weights, vectors, traits, *features, max(len(self.regression), 1)))
+        tables = self.sources.arrays, self.traits.arrays, self.feature_columns.arrays, self.feature_values.arrays
+        return Outlook(*_sum_up(interest.items, interest.weights, vectors, *tables, len(self.kinship.means)))
 
     def signals(self, outlook: Outlook, items: Ints, vectors: Floats, fit: Floats, nearest: Floats) -> Floats:
         """Items × SIGNALS. `fit` and `nearest` come from `svm_fit`."""
-        return _signals(*outlook, vectors, self.traits.take(items), *self.features(items), fit, nearest)
+        tables = self.traits.arrays, self.feature_columns.arrays, self.feature_values.arrays
+        return _signals(*outlook, items, vectors, *tables, fit, nearest)
 
 
-def fit_likeness(data: Dataset, content: Content, features: csr_array, seed: int) -> Likeness:
-    factors = like_factors(data, seed)
-    taste = taste_space(factors, content, features, data, seed)
+def fit_likeness(data: Dataset, ages: Floats, content: Content, matrix: csr_array, seed: int) -> Likeness:
+    """`matrix` holds the items' features."""
+    taste = taste_space(data, content, matrix, seed)
+    own_sources, own_targets, biases = fit_affinity(data, ages, 0.5 * taste.vectors.trained, seed)
     rated = np.bincount(data.items, minlength=data.n_items) > 0
-    appeal = np.log1p(np.bincount(data.items, data.likes, data.n_items))
-    targets = np.column_stack([factors, appeal - (appeal[rated].mean() if rated.any() else 0)])
-    regression = ridge(features, targets, rated.astype(np.float32), penalty=2.0, steps=12)
-    traits = _traits(taste, np.arange(data.n_items), features, regression)
-    width = min(int(np.diff(features.indptr).max(initial=1)), MAX_FEATURES)
-    return Likeness(taste, ItemTable.of(traits), regression, *map(ItemTable.of, _padded(features, width)))
+    likes = np.bincount(data.items, data.likes, data.n_items)
+    appeal = np.log1p(likes) - (np.log1p(likes[rated]).mean() if rated.any() else 0)
+    regression = np.hstack(
+        [
+            ridge(matrix, np.hstack([own_sources, own_targets]), likes / (likes + 5), penalty=1.0, steps=10),
+            ridge(matrix, appeal[:, None], rated.astype(np.float32), penalty=2.0, steps=12),
+        ]
+    )
+    sources, traits = _predicted(taste, matrix, regression)
+    sources[rated], traits[rated, BIAS] = own_sources[rated], biases[rated]
+    traits[rated, :RANK] = own_targets[rated] + 0.5 * traits[rated, :RANK]
+    features = strongest_features(matrix)
+    return Likeness(
+        taste,
+        np.append(rated, False),  # the last stands for every item added since
+        ItemTable.of(sources),
+        ItemTable.of(traits),
+        regression,
+        ItemTable.of(features[0]),
+        ItemTable.of(features[1]),
+        fit_kinship(data, matrix, features, seed),
+    )
 
 
 def svm_fit(boundary: Boundary, gamma: float, liked: Floats, vectors: Floats) -> tuple[Floats, Floats]:
@@ -90,37 +124,34 @@ def svm_fit(boundary: Boundary, gamma: float, liked: Floats, vectors: Floats) ->
     return np.log(density) - np.float32(2 * gamma + np.log(boundary.level)), nearest
 
 
-def _traits(taste: TasteSpace, items: Ints, features: csr_array, regression: Floats) -> Floats:
-    predicted, factors = features @ regression, taste.factors.take(items)
-    factors = np.where(factors.any(axis=1, keepdims=True), factors, predicted[:, :RANK])
-    clarity = np.linalg.norm(features @ taste.projection, axis=1)
-    return np.column_stack([factors, predicted[:, RANK], clarity]).astype(np.float32)
-
-
-def _padded(features: csr_array, width: int) -> tuple[Ints, Floats]:
-    rows = np.repeat(np.arange(features.shape[0]), np.diff(features.indptr))
-    order = np.lexsort((-abs(features.data), rows))
-    places = np.arange(len(rows)) - features.indptr[rows]
-    kept = places < width
-    columns, values = np.zeros((features.shape[0], width), np.int32), np.zeros((features.shape[0], width), np.float32)
-    columns[rows[kept], places[kept]] = features.indices[order[kept]]
-    values[rows[kept], places[kept]] = features.data[order[kept]]
-    return columns, unit(values)
+def _predicted(taste: TasteSpace, matrix: csr_array, regression: Floats) -> tuple[Floats, Floats]:
+    """Sources and traits from content alone."""
+    sources, targets, appeal = np.split(matrix @ regression, [RANK, 2 * RANK], axis=1)
+    clarity = np.linalg.norm(matrix @ taste.projection, axis=1)
+    return sources.astype(np.float32), np.column_stack([targets, 0 * appeal, appeal, clarity]).astype(np.float32)
 
 
 @kernel
 def _sum_up(
-    weights: Floats, vectors: Floats, traits: Floats, columns: Ints, values: Floats, n_features: int
+    items: Ints,
+    weights: Floats,
+    vectors: Floats,
+    source_table: Table,
+    trait_table: Table,
+    column_table: Table,
+    value_table: Table,
+    n_features: int,
 ) -> tuple[Floats, Floats, Floats, Floats]:
-    taste, factors = np.zeros((4, RANK), np.float32), np.zeros((4, RANK), np.float32)
+    sources, columns, values = take(source_table, items), take(column_table, items), take(value_table, items)
+    taste, affinity = np.zeros((4, RANK), np.float32), np.zeros((4, RANK), np.float32)
     content, user = np.zeros((n_features, 4), np.float32), np.zeros(3, np.float32)
     for view in range(4):
         squares = 0.0
         for row in range(len(weights)):
             weight = weights[row, view]
-            for axis in range(RANK):
+            for axis in range(vectors.shape[1]):
                 taste[view, axis] += weight * vectors[row, axis]
-                factors[view, axis] += weight * traits[row, axis]
+                affinity[view, axis] += weight * sources[row, axis]
             for at in range(columns.shape[1]):
                 before, step = content[columns[row, at], view], weight * values[row, at]
                 content[columns[row, at], view] = before + step
@@ -133,41 +164,44 @@ def _sum_up(
         shrink = np.float32(1 / np.sqrt(abs(squares) + 1e-9))
         for feature in range(n_features):
             content[feature, view] *= shrink
+    traits = take(trait_table, items)
     for row in range(len(weights)):
         user[1] += (weights[row, 1] > 0) / len(weights)
-        user[2] += traits[row, RANK] / len(weights)
+        user[2] += traits[row, APPEAL] / len(weights)
     user[0] = np.log(1 + len(weights))
-    return taste, factors, content, user
+    return taste, affinity, content, user
 
 
 @kernel
 def _signals(
     taste: Floats,
-    factors: Floats,
+    affinity: Floats,
     content: Floats,
     user: Floats,
+    items: Ints,
     vectors: Floats,
-    traits: Floats,
-    columns: Ints,
-    values: Floats,
+    trait_table: Table,
+    column_table: Table,
+    value_table: Table,
     fit: Floats,
     nearest: Floats,
 ) -> Floats:
+    traits, columns, values = take(trait_table, items), take(column_table, items), take(value_table, items)
     signals = np.zeros((len(vectors), NEAREST + 6), np.float32)
     for item in range(len(vectors)):
         for view in range(4):
-            cosine, product = np.float32(0), np.float32(0)
+            cosine, product = np.float32(0), traits[item, BIAS]
             for axis in range(RANK):
                 cosine += vectors[item, axis] * taste[view, axis]
-                product += traits[item, axis] * factors[view, axis]
-            signals[item, TASTE + view], signals[item, LOW_RANK + view] = cosine, product
+                product += traits[item, axis] * affinity[view, axis]
+            signals[item, TASTE + view], signals[item, AFFINITY + view] = cosine, product
         for at in range(columns.shape[1]):
             if values[item, at] == 0:
                 break
             for view in range(4):
                 signals[item, CONTENT + view] += values[item, at] * content[columns[item, at], view]
         signals[item, SVM], signals[item, NEAREST] = fit[item], nearest[item]
-        signals[item, NEAREST + 1], signals[item, NEAREST + 2] = traits[item, RANK], traits[item, RANK + 1]
+        signals[item, NEAREST + 1], signals[item, NEAREST + 2] = traits[item, APPEAL], traits[item, CLARITY]
         for at in range(3):
             signals[item, NEAREST + 3 + at] = user[at]
     return signals

@@ -69,7 +69,7 @@ class CascadeProfile(Profile):
 
     def score(self, items: Ints) -> Scores:
         model, reading, items = self.model, self.reading, np.ascontiguousarray(items, np.int32)
-        vectors, rated, likes = model.taste.take(items), reading.rated(items), len(reading.liked)
+        vectors, rated, likes = model.taste.take(items), model.evidence.likeness.is_rated(items), len(reading.liked)
         likeness = reading.likeness_signals(items, vectors)
 
         thresholds = np.where(rated, model.rated.gate.threshold(likes), model.unrated.gate.threshold(likes))
@@ -81,14 +81,16 @@ class CascadeProfile(Profile):
             scores, unrated = np.empty(len(items), np.float32), ~rated
             scores[rated] = model.rated.blend.score(reading.signals(items[rated], likeness[rated]))
             shifts = np.where(items[unrated] < len(model.evidence.crowd.standing), *model.shifts)
-            scores[unrated] = model.unrated.blend.score(likeness[unrated]) + shifts
+            scores[unrated] = (
+                model.unrated.blend.score(reading.unrated_signals(items[unrated], likeness[unrated])) + shifts
+            )
         return Scores(scores - reading.penalty(vectors), accepted)
 
     def predict(self, items: Ints) -> Floats | None:
         ratings, scale = self.model.evidence.ratings, self.model.scale
         if ratings is None:
             return None
-        predicted = ratings.predict(self.reading.rater, items, self.model.taste.take(items))
+        predicted = ratings.predict(ratings.terms(self.reading.rater, items, self.model.taste.take(items)))
         return np.minimum(np.maximum(predicted, scale.low), scale.high)
 
     def explain(self, items: Ints) -> list[Explanation]:

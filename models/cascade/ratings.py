@@ -14,12 +14,26 @@ from models.cascade.interest import MAX_ROWS, decay
 from models.data import Attributes, Dataset, Floats, History, Ints
 from models.kernels import kernel
 from models.parts import Part
-from models.table import ItemTable
+from models.table import ItemTable, Table, take
 from models.taste import RANK, TasteSpace
 
-# The weights of the user's bias; the mean error over the last 2 and the last 15 ratings; the mean error on loosely and
-# on closely similar items; the item's bias; the product of the other factors; and a constant.
-PRIOR_MIX = (1.0, 0.15, 0.15, 0.1, 0.2, 1.0, 1.0, 0.0)
+# What a predicted rating is a mix of, and each term's weight before any rehearsal.
+TERMS = {
+    "the user's bias": 1.0,
+    "mean error over the last 2 ratings": 0.15,
+    "mean error over the last 15": 0.15,
+    "mean error on loosely similar items": 0.1,
+    "mean error on closely similar items": 0.2,
+    "the item's bias": 1.0,
+    "product of the other factors": 1.0,
+    "constant": 0.0,
+    "log of the item's ratings": 0.0,
+    "whether it has none": 0.0,
+    "the item's bias times how widely the user rates": 0.0,
+    "mean size of the user's errors": 0.0,
+}
+PRIOR_MIX = tuple(TERMS.values())
+COUNT = 2 * SIZE  # a column of the items' table
 
 
 class Rater(NamedTuple):
@@ -28,7 +42,7 @@ class Rater(NamedTuple):
     vector: Floats
     errors: Floats  # on the newest ratings
     places: Floats  # those items in taste space
-    moods: Floats  # the recent mean errors
+    habits: Floats  # two recent mean errors, the spread of the ratings, and the mean size of the errors
 
 
 class RatingModel(Part):
@@ -36,7 +50,7 @@ class RatingModel(Part):
 
     mean: float
     spread: float
-    items: ItemTable  # factors' means and variances
+    items: ItemTable  # factors' means and variances, and the log of 1 + the number of ratings
     item_prior: Prior
     user_prior: Prior
     noise: float
@@ -48,20 +62,23 @@ class RatingModel(Part):
         added = np.flatnonzero(items >= len(self.items.trained))
         means = _item_side(taste.take(items[added]), np.zeros(len(added))) @ self.item_prior.regression
         means[:, 0] += taste.content.encode([attributes[at] for at in added.tolist()]) @ self.content_bias
-        rows = np.hstack([means, np.broadcast_to(self.item_prior.variances, means.shape)])
+        rows = np.hstack([means, np.broadcast_to(self.item_prior.variances, means.shape), np.zeros((len(added), 1))])
         return replace(self, items=self.items.with_rows(items[added], rows))
 
     def fold_in(self, history: History, vectors: Floats) -> Rater:
         """`vectors` place the history's newest MAX_ROWS items in taste space."""
-        items, prior = self.items.take(history.items), self.user_prior
-        given = history.ratings, history.times, vectors, self.mean, self.spread
-        return Rater(*_fold_in(items, *given, prior.regression, prior.variances, self.noise))
+        given, prior = (history.items, history.ratings, history.times, vectors, self.mean, self.spread), self.user_prior
+        return Rater(*_fold_in(self.items.arrays, *given, prior.regression, prior.variances, self.noise))
+
+    def estimates(self, rater: Rater, items: Ints) -> Floats:
+        """The factors' plain product, for trained items."""
+        return _products(self.items.trained, items, rater.vector)
 
     def terms(self, rater: Rater, items: Ints, vectors: Floats) -> Floats:
         return _terms(*rater, self.items.take(items), vectors)
 
-    def predict(self, rater: Rater, items: Ints, vectors: Floats) -> Floats:
-        return self.mean + self.spread * (self.terms(rater, items, vectors) * self.mix).sum(axis=1)
+    def predict(self, terms: Floats) -> Floats:
+        return self.mean + self.spread * (terms * self.mix).sum(axis=1)
 
     def mixed_for(self, terms: Floats, ratings: Floats) -> "RatingModel":
         """With the mix that best predicts these later ratings, shrunk toward the prior one."""
@@ -92,9 +109,8 @@ def fit_ratings(data: Dataset, taste: TasteSpace, features: csr_array) -> Rating
         sweeps=int(np.clip(12e6 // len(rated), 6, 15)),  # more data needs fewer
     )
     result.items[:, 0] += offsets
-    return RatingModel(
-        biases.mean, spread, ItemTable.of(result.items), *result[1:], content_bias, np.array(PRIOR_MIX, np.float32)
-    )
+    items = ItemTable.of(np.column_stack([result.items, np.log1p(counts, dtype=np.float32)]))
+    return RatingModel(biases.mean, spread, items, *result[1:], content_bias, np.array(PRIOR_MIX, np.float32))
 
 
 def _item_side(vectors: Floats, counts: Ints | Floats) -> Floats:
@@ -103,8 +119,20 @@ def _item_side(vectors: Floats, counts: Ints | Floats) -> Floats:
 
 
 @kernel
+def _products(rows: Floats, items: Ints, vector: Floats) -> Floats:
+    products = np.zeros(len(items), np.float32)
+    for at in range(len(items)):
+        total = np.float32(0)
+        for a in range(SIZE):
+            total += rows[np.uint32(items[at]), a] * vector[a]
+        products[at] = total
+    return products
+
+
+@kernel
 def _fold_in(
-    items: Floats,
+    table: Table,
+    history: Ints,
     ratings: Floats,
     times: Floats,
     vectors: Floats,
@@ -114,7 +142,7 @@ def _fold_in(
     variances: Floats,
     noise: float,
 ) -> tuple[Floats, Floats, Floats, Floats]:
-    side, mean = np.zeros(RANK + 2, np.float32), np.zeros(SIZE, np.float32)
+    items, side, mean = take(table, history), np.zeros(RANK + 2, np.float32), np.zeros(SIZE, np.float32)
     for row in range(len(vectors)):
         for axis in range(RANK):
             side[axis] += vectors[row, axis] * np.float32(1 / (len(vectors) + 2))
@@ -140,18 +168,20 @@ def _fold_in(
             for axis in range(RANK):
                 places[kept, axis] = vectors[rows[at] - skipped, axis]
             kept += 1
-    moods = np.zeros(2, np.float32)
+    habits = np.zeros(4, np.float32)
     for mood, half_life in enumerate((2.0, 15.0)):
         weights, total = decay(moments[:kept], half_life), 1.0
         for at in range(kept):
-            moods[mood] += weights[at] * errors[at]
+            habits[mood] += weights[at] * errors[at]
             total += weights[at]
-        moods[mood] /= total
-    return vector, errors[:kept], places[:kept], moods
+        habits[mood] /= total
+    habits[2] = (np.std(values[:count]) - 0.8) * count / (count + 2) if count else 0
+    habits[3] = (np.abs(errors[:kept]).sum() + 1) / (kept + 2) - 0.5
+    return vector, errors[:kept], places[:kept], habits
 
 
 @kernel
-def _terms(vector: Floats, errors: Floats, places: Floats, moods: Floats, items: Floats, vectors: Floats) -> Floats:
+def _terms(vector: Floats, errors: Floats, places: Floats, habits: Floats, items: Floats, vectors: Floats) -> Floats:
     terms = np.zeros((len(items), len(PRIOR_MIX)), np.float32)
     for item in range(len(items)):
         terms[item, 0], terms[item, 5], terms[item, 7] = vector[1], items[item, 0], 1
@@ -165,6 +195,8 @@ def _terms(vector: Floats, errors: Floats, places: Floats, moods: Floats, items:
             weight = max(cosine.item(), 0.0) ** 2
             loose, loose_total = loose + weight * errors[row], loose_total + weight
             close, close_total = close + weight**4 * errors[row], close_total + weight**4
-        terms[item, 1], terms[item, 2] = moods[0], moods[1]
+        terms[item, 1], terms[item, 2] = habits[0], habits[1]
         terms[item, 3], terms[item, 4] = loose / loose_total, close / close_total
+        terms[item, 8], terms[item, 9] = items[item, COUNT], items[item, COUNT] == 0
+        terms[item, 10], terms[item, 11] = habits[2] * items[item, 0], habits[3]
     return terms

@@ -1,27 +1,34 @@
 """Rehearsals on held-out rows: the lists that the blends and gates are fitted to."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from models.cascade.blend import Lists
-from models.cascade.evidence import Reading, Viewpoint
-from models.cascade.likeness import SVM
-from models.data import Bools, Dataset, Floats, Ints
+from models.cascade.evidence import Evidence, Reading, Viewpoint
+from models.cascade.likeness import SVM, fit_likeness
+from models.cascade.timeline import fit_timeline
+from models.content import Content
+from models.data import Bools, Dataset, Floats, Ints, Scale
 from models.method import POOL
+from models.metrics import TOP
+from models.svm import Boundaries
+from models.validation import Case
 
-MAX_UNRATED_USERS = 1500
+HIDDEN_PARTS = 5
+MAX_UNRATED_USERS = 1000  # in each round
 
 
 class Attempt(NamedTuple):
     """One user's candidates."""
 
-    items: Ints
     signals: Floats
     penalties: Floats
+    hits: Bools
     likes: int  # in the history
-    wanted: Ints  # the items that the user went on to like
+    wanted: int  # how many items the user went on to like
 
 
 class Trial(NamedTuple):
@@ -29,14 +36,15 @@ class Trial(NamedTuple):
     likes: Ints
 
     @classmethod
-    def of(cls, attempts: Iterable[Attempt], count: int, width: int) -> "Trial":
-        signals, offsets = np.zeros((count, POOL, width), np.float32), np.full((count, POOL), -np.inf, np.float32)
-        hits, wanted, likes = np.zeros((count, POOL), bool), np.zeros(count, np.int64), np.zeros(count, np.int64)
+    def of(cls, attempts: Sequence[Attempt], width: int) -> "Trial":
+        shape = len(attempts), max([TOP + 1, *(len(attempt.hits) for attempt in attempts)])
+        signals, offsets = np.zeros((*shape, width), np.float32), np.full(shape, -np.inf, np.float32)
+        hits = np.zeros(shape, bool)
         for user, attempt in enumerate(attempts):
-            size = len(attempt.items)
+            size = len(attempt.hits)
             signals[user, :size], offsets[user, :size] = attempt.signals, -attempt.penalties
-            hits[user, :size] = (attempt.items[:, None] == attempt.wanted).any(axis=1)
-            wanted[user], likes[user] = len(attempt.wanted), attempt.likes
+            hits[user, :size] = attempt.hits
+        likes, wanted = np.array([(a.likes, a.wanted) for a in attempts], np.int64).reshape(-1, 2).T
         return cls(Lists(signals, offsets, hits, wanted), likes)
 
     def first(self, count: int) -> "Trial":
@@ -47,44 +55,64 @@ class Trial(NamedTuple):
         return self.lists.signals[..., SVM]
 
 
-def attempt(view: Viewpoint, items: Ints, wanted: Ints) -> Attempt:
-    """With the signals that an unrated item has."""
-    vectors = view.likeness.taste.take(items)
-    return Attempt(items, view.likeness_signals(items, vectors), view.penalty(vectors), len(view.liked), wanted)
+class Rehearsal(NamedTuple):
+    """Users' pools at one moment, and the terms of their predicted ratings beside the ratings that they gave."""
+
+    rated: list[Attempt]
+    unrated: list[Attempt]
+    terms: list[Floats]
+    ratings: list[Floats]
 
 
-def pool_attempts(reading: Reading, eligible: Bools, wanted: Ints) -> tuple[Attempt, Attempt]:
-    """The rated and the unrated items of the user's pool."""
-    pool = attempt(reading, reading.pool(eligible), wanted)
-    rated = reading.rated(pool.items)
-    items, signals, penalties = pool.items, pool.signals, pool.penalties
-    return (
-        Attempt(items[rated], reading.signals(items[rated], signals[rated]), penalties[rated], pool.likes, wanted),
-        Attempt(items[~rated], signals[~rated], penalties[~rated], pool.likes, wanted),
-    )
+def rehearse(evidence: Evidence, svms: Boundaries, scale: Scale, cases: Iterable[Case]) -> Rehearsal:
+    rehearsal, likeness = Rehearsal([], [], [], []), evidence.likeness
+    for case in cases:
+        reading, later = Reading(evidence, svms, scale, case.history), case.later
+        pool = reading.pool(case.eligible(len(evidence.crowd.standing)))
+        signals, penalties, hits, *counts = _attempt(reading, pool, later.liked)
+        rated = likeness.is_rated(pool)
+        for attempts, part, more in (
+            (rehearsal.rated, rated, reading.signals),
+            (rehearsal.unrated, ~rated, reading.unrated_signals),
+        ):
+            attempts.append(Attempt(more(pool[part], signals[part]), penalties[part], hits[part], *counts))
+        known = ~np.isnan(later.ratings)
+        if evidence.ratings and known.any():
+            items = later.items[known]
+            rehearsal.terms.append(evidence.ratings.terms(reading.rater, items, likeness.taste.take(items)))
+            rehearsal.ratings.append(later.ratings[known])
+    return rehearsal
 
 
-def hide_items(data: Dataset, seed: int) -> tuple[Dataset, list[tuple[int, Ints, Ints]]]:
-    """Hide every row of a fifth of the rated items.
-
-    Gives the other rows, and for a sample of users a batch of hidden items and those of it that they liked.
-    """
-    random = np.random.default_rng(seed)
-    rated = random.permutation(np.flatnonzero(np.bincount(data.items, minlength=data.n_items) >= 2))
-    hidden = rated[: len(rated) // 5].astype(np.int32)
+def rehearse_unrated(
+    data: Dataset, content: Content, features: csr_array, svms: Boundaries, seed: int, part: int
+) -> list[Attempt]:
+    """Hide every row of one part of the rated items, and offer them in batches to users who liked one."""
+    rated = np.flatnonzero(np.bincount(data.items, minlength=data.n_items) >= 2)
+    hidden = np.random.default_rng(seed).permutation(rated)[part::HIDDEN_PARTS].astype(np.int32)
     batches = np.array_split(hidden, max(-(-len(hidden) // POOL), 1))
     batch_of = np.full(data.n_items, -1, np.int32)
     for number, batch in enumerate(batches):
         batch_of[batch] = number
     gone = batch_of[data.items] >= 0
-    rest = data.select(~gone)
+    rest, random = data.select(~gone), np.random.default_rng([seed, part])
+    likeness = fit_likeness(rest, fit_timeline(rest)[1], content, features, seed)
     known = np.bincount(rest.users, rest.likes, data.n_users) > 0
     users = np.unique(data.users[gone & (data.likes > 0) & known[data.users]])
+    attempts = []
+    for user in np.resize(random.permutation(users), min(MAX_UNRATED_USERS, 3 * len(users))):
+        liked, view = data.history(user).liked, Viewpoint(likeness, svms, data.scale, rest.history(user))
+        number = batch_of[random.choice(liked[batch_of[liked] >= 0])]
+        attempts.append(unrated_attempt(view, batches[number], liked[batch_of[liked] == number]))
+    return attempts
 
-    def tasks() -> Iterator[tuple[int, Ints, Ints]]:
-        for user in np.resize(random.permutation(users), min(MAX_UNRATED_USERS, 3 * len(users))):
-            liked = data.history(user).liked
-            number = batch_of[random.choice(liked[batch_of[liked] >= 0])]
-            yield user, batches[number], liked[batch_of[liked] == number]
 
-    return rest, list(tasks())
+def unrated_attempt(view: Viewpoint, items: Ints, wanted: Ints) -> Attempt:
+    attempt = _attempt(view, items, wanted)
+    return attempt._replace(signals=view.unrated_signals(items, attempt.signals))
+
+
+def _attempt(view: Viewpoint, items: Ints, wanted: Ints) -> Attempt:
+    """With the signals that every item has."""
+    vectors, hits = view.likeness.taste.take(items), (items[:, None] == wanted).any(axis=1)
+    return Attempt(view.likeness_signals(items, vectors), view.penalty(vectors), hits, len(view.liked), len(wanted))

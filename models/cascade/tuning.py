@@ -3,6 +3,7 @@
 from itertools import islice
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from models.cascade.crowd import fit_ease
 from models.metrics import TOP, ndcg
@@ -17,7 +18,7 @@ GAMMAS = (2.0, 1.0, 4.0)
 USERS = 600
 
 
-def choose_penalty(holdout: Holdout, options: tuple[float, ...]) -> tuple[float, Rows]:
+def choose_penalty(holdout: Holdout, features: csr_array, options: tuple[float, ...]) -> tuple[float, Rows]:
     """EASE's regularisation, by the nDCG of EASE alone, and the weights that it gives."""
 
     def quality(weights: Rows) -> float:
@@ -30,7 +31,8 @@ def choose_penalty(holdout: Holdout, options: tuple[float, ...]) -> tuple[float,
             total += float(ndcg((best[:, None] == later.liked).any(axis=1), len(later.liked), depth))
         return total
 
-    return max(((penalty, fit_ease(holdout.train, penalty)) for penalty in options), key=lambda fit: quality(fit[1]))
+    fits = ((penalty, fit_ease(holdout.train, features, penalty)) for penalty in options)
+    return max(fits, key=lambda fit: quality(fit[1]))
 
 
 def choose_gamma(holdout: Holdout, taste: TasteSpace, options: tuple[float, ...], seed: int) -> float:
