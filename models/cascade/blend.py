@@ -15,6 +15,16 @@ HIDDEN = 16
 STEPS = 300
 BATCH = 32
 SKEWED = ("ease", "sequence")
+NOISE = 0.8
+
+
+class Plan(NamedTuple):
+    """What a blend is made of, and how it learns."""
+
+    names: Sequence[str]
+    prior: Mapping[str, float]  # weights to start from, and to keep where there is little to learn from
+    blurred: tuple[str, ...] = ()  # the signals that start like this get noise while it learns
+    overlap: int = 0  # folds up to this far apart share rows
 
 
 class Lists(NamedTuple):
@@ -58,18 +68,19 @@ class Blend(Part):
         return (self.linear + (active * self.output) @ self.hidden) * self.scaling[2] * squash
 
 
-def fit_blend(
-    lists: Lists, names: Sequence[str], prior: Mapping[str, float], seed: int, folds: Ints, overlap: int = 0
-) -> tuple[Blend, Floats]:
-    """The mean of a few networks, and each list's scores by another that learned from no fold within `overlap` of its.
+def fit_blend(lists: Lists, plan: Plan, folds: Ints, seed: int) -> tuple[Blend, Floats]:
+    """The mean of a few networks, and each list's scores by another that did not learn from its fold.
 
     Without hits to learn from, the blend is the prior.
     """
+    names, prior, blurred, overlap = plan
     sample = slice(None, None, 1 + len(folds) // 500)
     scaling = _scaling(lists.signals[sample][np.isfinite(lists.offsets[sample])], names)
     start, useful = np.array([prior.get(name, 0) for name in names], np.float32), lists.hits.any(axis=1)
+    noise = np.random.default_rng(seed).standard_normal((2 * BATCH * lists.hits.shape[1], len(names)), np.float32)
+    noise *= np.array([NOISE * name.startswith(blurred) for name in names], np.float32) * (scaling[2] > 0)
     taught = [useful] * NETWORKS + [useful & (abs(folds - fold) > overlap) for fold in np.unique(folds)]
-    jobs = ((lists, scaling, np.flatnonzero(users), start, (seed, at)) for at, users in enumerate(taught))
+    jobs = ((lists, scaling, noise, np.flatnonzero(users), start, (seed, at)) for at, users in enumerate(taught))
     nets = [Blend(scaling, *weights) for weights in spread(_train, jobs, "threads" if len(folds) > 200 else None)]
     scores = lists.offsets.copy()
     for fold, net in zip(np.unique(folds), nets[NETWORKS:], strict=True):
@@ -92,7 +103,9 @@ def _scaling(sample: Floats, names: Sequence[str]) -> Floats:
     return scaling
 
 
-def _train(lists: Lists, scaling: Floats, users: Ints, prior: Floats, seed: tuple[int, int]) -> list[Floats]:
+def _train(
+    lists: Lists, scaling: Floats, noise: Floats, users: Ints, prior: Floats, seed: tuple[int, int]
+) -> list[Floats]:
     """Adam on the softmax loss of each list. The fewer the lists, the harder the pull toward the prior."""
     random, width = np.random.default_rng(seed), len(prior)
     hidden = random.standard_normal((HIDDEN, width), np.float32) * (0.5 / width**0.5)
@@ -108,6 +121,7 @@ def _train(lists: Lists, scaling: Floats, users: Ints, prior: Floats, seed: tupl
     for step in range(1, steps + 1):
         batch = random.choice(users, min(BATCH, len(users)), replace=False)
         x = standardise(lists.signals[batch].reshape(-1, width), scaling)
+        x += noise[random.integers(len(noise) - len(x)) :][: len(x)]
         units = x @ hidden.T
         scores = (x @ linear + _read_out(units, bias, output)).reshape(len(batch), -1) + lists.offsets[batch]
         chances = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))

@@ -5,39 +5,46 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from models.cascade.blend import FOLDS, fit_blend
+from models.cascade.blend import FOLDS, Plan, fit_blend
 from models.cascade.evidence import SIGNALS, UNRATED_SIGNALS
 from models.cascade.gate import fit_gate, gains
 from models.cascade.model import Levels
+from models.cascade.placement import Placement, fit_placement
 from models.cascade.trials import Attempt, Rehearsal, Trial
-from models.data import Floats, Ints
-from models.metrics import TOP
+from models.data import Floats
 
-UNRATED_PRIOR = {"taste: liked": 0.4, "svm": 0.3, "content: liked": 0.3, "affinity: liked": 0.1, "appeal": 0.1}
-PRIOR = {
-    **{"ease: all": 0.2, "ease: liked": 0.2, "sequence: last 15": 0.1, "taste: liked": 0.3, "svm": 0.2},
-    **{"content: liked": 0.2, "trend: 0.06": 0.2, "popularity: likes": 0.1, "rating": 0.1},
-}
-UNRATED_BUDGET = 0.0025  # the share of nDCG that items which nobody has picked so far may cost
+UNRATED = Plan(
+    UNRATED_SIGNALS, {"taste: liked": 0.4, "svm": 0.3, "content: liked": 0.3, "affinity: liked": 0.1, "appeal": 0.1}
+)
+RATED = Plan(
+    SIGNALS,
+    {"ease: all": 0.2, "ease: liked": 0.2, "sequence: last 15": 0.1, "taste: liked": 0.3, "svm": 0.2}
+    | {"content: liked": 0.2, "trend: 0.06": 0.2, "popularity: likes": 0.1, "rating": 0.1},
+)
+# Together the blurred signals single out an item, so a network would learn which ones happened to take off.
+RATED_BY_TIME = RATED._replace(
+    blurred=("appeal", "popularity: rows", "popularity: likes", "age", "audience", "rating"), overlap=1
+)
 
 
 class Calibration(NamedTuple):
     rated: Levels
     unrated: Levels
-    shifts: tuple[float, float]
+    placement: Placement
     gains: Floats  # each user's nDCG, by a blend that did not learn from them
     level1: dict[str, Any]
 
 
-def calibrate(rehearsals: Sequence[Rehearsal], rounds: Sequence[list[Attempt]], seed: int) -> Calibration:
+def calibrate(
+    rehearsals: Sequence[Rehearsal], rounds: Sequence[list[Attempt]], by_time: bool, seed: int
+) -> Calibration:
     """The blend and the gate learn from the rehearsals at every moment, but the figures are of the first alone.
 
     The levels for unrated items learn from the `rounds`, in each of which other items were hidden.
     """
-    unrated, hidden, _ = fit_levels(rounds, UNRATED_SIGNALS, UNRATED_PRIOR, seed)
-    rated, trial, scores = fit_levels([each.rated for each in rehearsals], SIGNALS, PRIOR, seed, overlap=1)
-    count = len(rehearsals[0].rated)
-    trial, scores, other = trial.first(count), scores[:count], Trial.of(rehearsals[0].unrated, len(UNRATED_SIGNALS))
+    unrated, hidden, _ = fit_levels(rounds, UNRATED, seed)
+    rated, trial, scores = fit_levels([each.rated for each in rehearsals], RATED_BY_TIME if by_time else RATED, seed)
+    other = Trial.of([attempt for each in rehearsals for attempt in each.unrated], len(UNRATED_SIGNALS))
 
     # A fold's network has its own zero, so its scores are moved to where the whole blend puts them.
     whole = rated.blend.score_lists(trial.lists)
@@ -48,36 +55,30 @@ def calibrate(rehearsals: Sequence[Rehearsal], rounds: Sequence[list[Attempt]], 
     accepted = np.hstack([_verdicts(rated, trial), _verdicts(unrated, other)])
     hits, wanted = np.hstack([trial.lists.hits, other.lists.hits]), trial.lists.wanted
 
-    def quality(shift: float) -> Floats:
-        return gains(np.hstack([scores, other_scores + shift]), accepted, hits, wanted)
+    def quality(placed: Floats) -> Floats:
+        return gains(np.hstack([scores, placed]), accepted, hits, wanted)
 
-    # A new item that is among a user's best matches starts at the foot of their top ten.
-    foot = np.sort(np.where(present, whole, np.inf), axis=1)[np.arange(count), _foot(present.sum(axis=1))]
-    fresh = float(np.median(foot[np.isfinite(foot)])) - _best_match(unrated, hidden) if present.any() else 0.0
-    floor = (1 - UNRATED_BUDGET) * quality(-1e3).sum()
-    shift = next((s for s in fresh - np.arange(0, 4, 0.5) if quality(s).sum() >= floor), fresh - 4)
-
-    offered = np.isfinite(np.hstack([scores, other_scores]))
+    placement = fit_placement(whole, other_scores, _best_match(unrated, hidden), lambda placed: quality(placed).sum())
+    first = slice(len(rehearsals[0].rated))
+    offered, accepted_first = np.isfinite(np.hstack([scores, other_scores])[first]), accepted[first]
     level1 = {
-        "candidates_rejected": float((offered & ~accepted).sum() / max(offered.sum(), 1)),
-        "later_likes_kept": float(accepted[hits].mean()) if hits.any() else None,
+        "candidates_rejected": float((offered & ~accepted_first).sum() / max(offered.sum(), 1)),
+        "later_likes_kept": float(accepted_first[hits[first]].mean()) if hits[first].any() else None,
     }
-    return Calibration(rated, unrated, (float(shift), fresh), quality(shift), level1)
+    return Calibration(rated, unrated, placement, quality(placement.place(other_scores))[first], level1)
 
 
-def fit_levels(
-    groups: Sequence[list[Attempt]], names: Sequence[str], prior: dict[str, float], seed: int, overlap: int = 0
-) -> tuple[Levels, Trial, Floats]:
+def fit_levels(groups: Sequence[list[Attempt]], plan: Plan, seed: int) -> tuple[Levels, Trial, Floats]:
     """Also gives all the attempts as a trial, and their scores by networks that did not learn from them.
 
-    The lists of a group share its luck, so they stay in one fold. Groups up to `overlap` apart share rows.
+    The lists of a group share its luck, so they stay in one fold.
     """
-    trial = Trial.of([attempt for group in groups for attempt in group], len(names))
+    trial = Trial.of([attempt for group in groups for attempt in group], len(plan.names))
     if len(groups) > 1:
         folds = np.repeat(np.arange(len(groups)), list(map(len, groups)))
     else:
-        folds, overlap = np.arange(len(groups[0])) % FOLDS, 0
-    blend, scores = fit_blend(trial.lists, names, prior, seed, folds, overlap)
+        folds, plan = np.arange(len(groups[0])) % FOLDS, plan._replace(overlap=0)
+    blend, scores = fit_blend(trial.lists, plan, folds, seed)
     return Levels(fit_gate(scores, trial.fits, trial.likes, trial.lists.hits, trial.lists.wanted), blend), trial, scores
 
 
@@ -86,11 +87,6 @@ def _best_match(levels: Levels, trial: Trial) -> float:
     scores = levels.blend.score_lists(trial.first(300).lists)
     tops = [np.quantile(row[np.isfinite(row)], 0.98) for row in scores if np.isfinite(row).any()]
     return float(np.median(tops)) if tops else 0.0
-
-
-def _foot(counts: Ints) -> Ints:
-    """Where the last of the top ten stands in ascending order; in a short list, the last of its best quarter."""
-    return np.maximum(counts - np.clip(counts // 4, 1, TOP), 0)
 
 
 def _verdicts(levels: Levels, trial: Trial) -> Any:

@@ -52,17 +52,18 @@ def fit_cascade(data: Dataset, params: Params, run: Run) -> Cascade:
 
     run.progress(0.25, "validating")
     unfitted, affordable = Boundaries.none(nu, gamma), EXTRA_ROWS // max(len(data), 1)
+    by_time = holdout is not None and holdout.split == "time"
     given = data, content, features, unfitted, seed
     with threadpool_limits(1, "blas"):  # the products are small, and the jobs have threads of their own
         rehearsals = [rehearse(evidence, unfitted, data.scale, holdout.cases() if holdout else _without_future(data))]
-        if holdout and holdout.split == "time" and affordable >= EARLIER_MOMENTS:
+        if by_time and affordable >= EARLIER_MOMENTS:
             shares = EARLIER_STEP ** np.arange(1, EARLIER_MOMENTS + 1)
             rehearsals += spread(_rehearse_earlier, ((*given, penalty, share) for share in shares), most=2)
         parts = range(min(max(affordable, 1), UNRATED_ROUNDS))
         rounds = list(spread(rehearse_unrated, ((*given, part) for part in parts), most=2))
         if sum(map(len, rounds)) < 3 * MIN_USERS * len(rounds):
             rounds = [_unrated_without_future(data, evidence, unfitted)]
-        result = calibrate(rehearsals, rounds, seed)
+        result = calibrate(rehearsals, rounds, by_time, seed)
     rehearsed, rating_error = _mix_ratings(evidence.ratings, rehearsals, data.scale)
     findings: dict[str, Any] = {
         "settings": {"gamma": gamma, "nu": nu, "regularisation": penalty},
@@ -80,7 +81,7 @@ def fit_cascade(data: Dataset, params: Params, run: Run) -> Cascade:
     step, vectors = run.between(0.8, 1.0), evidence.likeness.taste.vectors.trained
     svms = fit_boundaries(data, vectors, nu, gamma, lambda share: step.progress(share, "fitting each user's SVM"))
     demographics = fit_demographics(data, seed)
-    return Cascade(evidence, svms, result.rated, result.unrated, result.shifts, demographics, data.scale, findings)
+    return Cascade(evidence, svms, result.rated, result.unrated, result.placement, demographics, data.scale, findings)
 
 
 def _rehearse_earlier(

@@ -18,7 +18,8 @@ SIGNALS = (
     *("kin: nearest like", "kin: close likes", "kin: loose likes"),
     *("kin: mean log likes", "kin: mean likes", "kin: number", "described: fully", "described: commonly"),
 )
-CLOSE, LOOSE = 1, 2
+CLOSE, LOOSE, PROMISE = 1, 2, 4
+OWN = 3  # the signals before this one depend on the user
 MAX_FEATURES = 48
 ANCHORS = 1024  # of the most liked items, and as many again to stand for the others
 Features = tuple[Ints, Floats]  # each item's strongest columns and their values, padded with zeros
@@ -66,7 +67,7 @@ def fit_kinship(data: Dataset, matrix: csr_array, features: Features, seed: int)
     facts[ANCHORS:] *= max((len(ranked) - ANCHORS) / ANCHORS, 1)
     rarities = np.log((data.n_items + 2) / (np.bincount(matrix.indices, minlength=width) + 1)).astype(np.float32)
     means = (np.bincount(matrix.indices, matrix.data, width) / max(data.n_items, 1)).astype(np.float32)
-    standing = np.zeros((data.n_items, len(SIGNALS) - 3), np.float32)
+    standing = np.zeros((data.n_items, len(SIGNALS) - OWN), np.float32)
     kinship = Kinship(rarities, means, (features[0][anchors], features[1][anchors]), facts, ItemTable.of(standing))
     standing[~rated] = kinship.standing_of((features[0][~rated], features[1][~rated]))
     return kinship
@@ -108,7 +109,7 @@ def overlaps(columns: Ints, values: Floats, other_columns: Ints, other_values: F
 
 @kernel
 def _signals(resemblance: Floats, standing: Floats) -> Floats:
-    signals = np.empty((len(standing), 3 + standing.shape[1]), np.float32)
+    signals = np.empty((len(standing), OWN + standing.shape[1]), np.float32)
     for item in range(len(standing)):
         nearest = close = loose = np.float32(0)
         for like in range(resemblance.shape[1]):
@@ -116,5 +117,5 @@ def _signals(resemblance: Floats, standing: Floats) -> Floats:
             nearest, close, loose = max(nearest, cosine), close + cosine**4, loose + cosine**2
         signals[item, 0], signals[item, CLOSE], signals[item, LOOSE] = nearest, np.sqrt(np.sqrt(close)), np.sqrt(loose)
         for column in range(standing.shape[1]):
-            signals[item, 3 + column] = standing[item, column]
+            signals[item, OWN + column] = standing[item, column]
     return signals

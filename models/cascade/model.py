@@ -12,6 +12,7 @@ from models.cascade.evidence import Evidence, Reading
 from models.cascade.explanation import explain
 from models.cascade.gate import Gate
 from models.cascade.likeness import SVM
+from models.cascade.placement import Placement
 from models.data import Attributes, Bools, Floats, History, Ints, Scale
 from models.demographics import Demographics
 from models.method import POOL, Explanation, Model, Profile, Scores, lookup, top
@@ -33,8 +34,7 @@ class Cascade(Model):
     svms: Boundaries
     rated: Levels
     unrated: Levels
-    # What puts an unrated item's score on the rated items' scale: if it was there at training, and if it came later.
-    shifts: tuple[float, float]
+    placement: Placement
     demographics: Demographics
     scale: Scale
     findings: dict[str, Any]
@@ -75,16 +75,14 @@ class CascadeProfile(Profile):
         thresholds = np.where(rated, model.rated.gate.threshold(likes), model.unrated.gate.threshold(likes))
         accepted = likeness[:, SVM] >= thresholds
 
+        penalties = reading.penalty(vectors)
         if rated.all():
-            scores = model.rated.blend.score(reading.signals(items, likeness))
-        else:
-            scores, unrated = np.empty(len(items), np.float32), ~rated
-            scores[rated] = model.rated.blend.score(reading.signals(items[rated], likeness[rated]))
-            shifts = np.where(items[unrated] < len(model.evidence.crowd.standing), *model.shifts)
-            scores[unrated] = (
-                model.unrated.blend.score(reading.unrated_signals(items[unrated], likeness[unrated])) + shifts
-            )
-        return Scores(scores - reading.penalty(vectors), accepted)
+            return Scores(model.rated.blend.score(reading.signals(items, likeness)) - penalties, accepted)
+        scores, unrated = -penalties, ~rated
+        scores[rated] += model.rated.blend.score(reading.signals(items[rated], likeness[rated]))
+        scores[unrated] += model.unrated.blend.score(reading.unrated_signals(items[unrated], likeness[unrated]))
+        scores[unrated] = model.placement.place(scores[unrated], items[unrated] >= len(model.evidence.crowd.standing))
+        return Scores(scores, accepted)
 
     def predict(self, items: Ints) -> Floats | None:
         ratings, scale = self.model.evidence.ratings, self.model.scale
