@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import os
-import select
 import shutil
 import socket
 import subprocess
@@ -16,14 +15,12 @@ import click
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 from gunicorn.glogging import Logger
-from gunicorn.workers.gthread import ThreadWorker
 
 from cascade import console
+from cascade.web_worker import THREADS, WebWorker
 from service import logs
 
 COMMAND = (sys.executable, "-P", "-m", "cascade")  # -P: a `models` or `api` in the current folder must not be imported
-_THREADS = 128  # they start on demand; there are many so that slow clients and waiting writes leave some for reads
-_LINGER_MS = 20
 _THREAD_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
@@ -48,19 +45,6 @@ class _Logger(Logger):
 
     def access(self, *request: Any) -> None:
         pass
-
-
-class _WebWorker(ThreadWorker):
-    """A thread stays with a busy connection. Passing it through the poller takes as long as a cached answer."""
-
-    def handle(self, conn: Any) -> Any:
-        poller = select.poll()
-        poller.register(conn.sock, select.POLLIN)
-        while True:
-            kept_open = super().handle(conn)
-            threads_to_spare = self.nr_conns < _THREADS / 2
-            if not (kept_open is True and self.alive and threads_to_spare and poller.poll(_LINGER_MS)):
-                return kept_open
 
 
 class _Supervisor(Arbiter):
@@ -119,15 +103,17 @@ def _application(address: str, workers: int) -> _Application:
     shelf.sync()
     store.close()
     gc.freeze()
+    WebWorker.takes_turns = not store.is_postgres  # reads that wait for a server had better overlap
     options = {
         "bind": address,
         "workers": workers,
-        "worker_class": _WebWorker,
-        "threads": _THREADS,
+        "worker_class": WebWorker,
+        "threads": THREADS,
         "keepalive": 75,  # longer than load balancers usually keep an idle connection
         "limit_request_line": 0,  # the C parser then allows 1 MiB; the largest other setting is too short for a filter
         "control_socket_disable": True,
         "logger_class": _Logger,
+        "pre_fork": WebWorker.pre_fork,
         "post_worker_init": lambda worker: (shelf.watch(), recorder.watch()),
         "worker_exit": lambda arbiter, worker: recorder.flush(),
     }

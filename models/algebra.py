@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from models.data import Floats
+from models.kernels import kernel
 
 TINY = np.float32(1e-12)
 
@@ -11,6 +12,17 @@ TINY = np.float32(1e-12)
 def unit(vectors: Floats) -> Floats:
     """Each row at unit length. A row of zeros stays as it is."""
     return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors) + TINY)[..., None]
+
+
+@kernel
+def four_products(four: Floats, rows: Floats, row: int) -> tuple[np.float32, ...]:
+    """The products of four vectors with the start of one row, in one pass over it."""
+    a = b = c = d = np.float32(0)
+    for axis in range(four.shape[1]):
+        value = rows[np.uint32(row), axis]
+        a, b = a + value * four[0, axis], b + value * four[1, axis]
+        c, d = c + value * four[2, axis], d + value * four[3, axis]
+    return a, b, c, d
 
 
 def truncated_svd(matrix: csr_array, rank: int, seed: int, sweeps: int = 4) -> tuple[Floats, Floats]:

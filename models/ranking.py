@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.data import Bools, Floats, Ints
+from models.kernels import kernel
 from models.method import Profile, Scores, lookup, top
 
 
@@ -27,10 +28,22 @@ class Ranking(NamedTuple):
         return Ranking(self.items[positions], self.scores[positions], self.tiers[positions])
 
     def sorted(self) -> "Ranking":
-        return self.take(np.lexsort((self.items, -self.scores, self.tiers)))
+        scores = self.scores.astype(np.float32, copy=False)
+        order = _keys(self.items, scores.view(np.int32), self.tiers).argsort()
+        return Ranking(self.items.take(order), scores.take(order), self.tiers.take(order))
 
     def followed_by(self, rest: "Ranking") -> "Ranking":
         return Ranking._make(map(np.concatenate, zip(self, rest, strict=True)))
+
+
+@kernel
+def _keys(items: Ints, score_bits: Ints, tiers: Ints) -> Ints:
+    """Tier, falling score and item in one number, which sorts several times as fast as the three would."""
+    keys = np.empty(len(items), np.int64)
+    for at in range(len(items)):
+        size = score_bits[at] & 0x7FFFFFFF  # a float's bits rise with its size
+        keys[at] = ((np.int64(tiers[at]) << 32) + (size if score_bits[at] < 0 else -size) << 29) + items[at]
+    return keys
 
 
 EMPTY = Ranking(np.empty(0, np.int32), np.empty(0, np.float32), np.empty(0, np.int8))

@@ -69,12 +69,12 @@ class Boundaries(Part):
         """No stored SVM: each is fitted when asked for."""
         return cls(nu, gamma, *np.empty((2, 0), np.int64), *np.empty((2, 0), np.float32))
 
-    def find(self, liked: Ints, vectors: Floats) -> Boundary:
+    def find(self, liked: Ints, vectors: Callable[[], Floats]) -> Boundary:
         """The stored SVM of exactly these likes, or else a new one fitted on their vectors."""
         key = _fingerprint(liked)
         at = self.fingerprints.searchsorted(key)
         if at == len(self.fingerprints) or self.fingerprints[at] != key:
-            return fit_boundary(vectors, self.nu, self.gamma)
+            return fit_boundary(vectors(), self.nu, self.gamma)
         start = self.starts[at]
         return Boundary(self.weights[start : start + len(liked)], float(self.levels[at]))
 

@@ -37,6 +37,12 @@ def read(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]], size: in
         yield from (frame for frame in parsed.collect_batches(chunk_size=size) if len(frame))
 
 
+def settle(connection: sa.Connection, *tables: sa.Table) -> None:
+    """After a large write. PostgreSQL's prepared plans date from before it, and it would tidy up while serving."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(f"VACUUM (ANALYZE, SKIP_LOCKED) {', '.join(table.name for table in tables)}")
+
+
 def write(connection: sa.Connection, table: sa.Table, frame: "pl.DataFrame") -> None:
     import polars as pl
 

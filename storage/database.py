@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ import psycopg2.errorcodes
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
+from storage import statements
 from storage.errors import InvalidError, UnavailableError
 
 Row = sa.Row[*tuple[Any, ...]]
@@ -77,25 +77,23 @@ class Database:
 
     def fetch(self, query: sa.SelectBase, **params: object) -> list[Any]:
         """Run a constant query on the request path, as tuples."""
-        text, constants = _compiled(query, self.engine.dialect)
         try:
-            return self._fetch(text, constants | params)
+            return self._fetch(query, params)
         except self._outages:
             self.close()
         try:
-            return self._fetch(text, constants | params)
+            return self._fetch(query, params)
         except self._outages as error:
             raise _unavailable(error) from None
 
-    def _fetch(self, text: str, params: dict[str, Any]) -> list[Any]:
+    def _fetch(self, query: sa.SelectBase, params: dict[str, Any]) -> list[Any]:
         try:
             connection, cursor = self._at_hand.pop()
         except IndexError:
             connection = self.engine.raw_connection()
             cursor = connection.cursor()
         try:
-            cursor.execute(text, params)
-            rows = cursor.fetchall()
+            rows = statements.execute(cursor, connection.info, self.engine.dialect, query, params).fetchall()
         except BaseException:
             connection.invalidate()
             raise
@@ -104,20 +102,6 @@ class Database:
         else:
             connection.close()
         return rows
-
-
-@lru_cache(256)
-def _compiled(statement: sa.ClauseElement, dialect: sa.Dialect) -> tuple[str, dict[str, Any]]:
-    compiled = statement.compile(dialect=dialect)
-    return compiled.string, dict(compiled.params or {})
-
-
-def run(connection: sa.Connection, statement: sa.ClauseElement, params: dict[str, Any]) -> Any:
-    """Run a constant statement on the driver's cursor: SQLAlchemy's own execution costs more than a small write."""
-    text, constants = _compiled(statement, connection.dialect)
-    cursor = connection.connection.cursor()
-    cursor.execute(text, constants | params)
-    return cursor
 
 
 @contextmanager

@@ -10,12 +10,13 @@ import sqlalchemy as sa
 
 from storage import bulk
 from storage.database import transaction
-from storage.tables import Id
+from storage.tables import Id, items, ratings, users
 
 if TYPE_CHECKING:
     import polars as pl
 
 _CHUNK = 100_000
+_LARGE = 10_000
 
 
 class Incoming(NamedTuple):
@@ -67,5 +68,7 @@ def staged(
         if connection.dialect.name == "postgresql":
             connection.exec_driver_sql(f"ANALYZE {table.name}")
         yield Incoming(table, {})
+        if len(frame) >= _LARGE:
+            bulk.settle(connection, users, items, ratings)
     finally:
         connection.invalidate()  # the table goes with its connection

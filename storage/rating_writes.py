@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import sqlalchemy as sa
 
 from storage import deletions, items, rules, tables, users
-from storage.database import run, upsert
+from storage.database import upsert
 from storage.errors import NotFoundError
 from storage.incoming import Incoming, shape
+from storage.statements import run
 from storage.tables import Id, ratings
 
 if TYPE_CHECKING:

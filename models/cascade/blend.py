@@ -46,8 +46,7 @@ class Blend(Part):
     output: Floats
 
     def score(self, signals: Floats) -> Floats:
-        z = standardise(signals, self.scaling)
-        return z @ self.linear + _read_out(z @ self.hidden.T, self.bias, self.output)
+        return _score(signals, self.scaling, self.linear, self.hidden, self.bias, self.output)
 
     def score_lists(self, lists: Lists, users: Ints | None = None) -> Floats:
         users = np.arange(len(lists.hits)) if users is None else users
@@ -142,6 +141,12 @@ def _train(
     for weight in weights:
         weight[abs(weight) < 1e-6] = 0  # subnormal numbers would slow every request
     return weights
+
+
+@kernel
+def _score(signals: Floats, scaling: Floats, linear: Floats, hidden: Floats, bias: Floats, output: Floats) -> Floats:
+    z = standardise(signals, scaling)
+    return z @ linear + _read_out(z @ hidden.T, bias, output)
 
 
 @kernel

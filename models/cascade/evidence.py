@@ -7,20 +7,20 @@ from scipy.sparse import csr_array
 
 from models.cascade import crowd, kinship, likeness, timeline
 from models.cascade.candidates import Sources, fit_sources
+from models.cascade.closeness import Closeness, measure
 from models.cascade.crowd import Crowd, fit_crowd
 from models.cascade.interest import Interest
-from models.cascade.likeness import Likeness, fit_likeness, svm_fit
+from models.cascade.likeness import Likeness, fit_likeness
 from models.cascade.ratings import Rater, RatingModel, fit_ratings
 from models.cascade.timeline import Timeline, fit_timeline
 from models.content import Content
 from models.data import Bools, Dataset, Floats, History, Ints, Scale
 from models.parts import Part
 from models.sparse import Rows
-from models.svm import Boundaries, Boundary, newest_likes
+from models.svm import Boundaries, Boundary
 
 UNRATED_SIGNALS = (*likeness.SIGNALS, *kinship.SIGNALS)
 SIGNALS = (*likeness.SIGNALS, *crowd.SIGNALS, *timeline.SIGNALS, "rating")
-AVERSION = 2.0
 
 
 class Evidence(Part):
@@ -46,34 +46,23 @@ class Viewpoint:
         self.interest = Interest.of(history, scale)
         self.vectors = likeness.taste.take(self.interest.items)
         self.outlook = likeness.outlook(self.interest, self.vectors)
-        self.liked = newest_likes(history)
+        self.liked = self.interest.items[self.interest.liked]
 
     @cached_property
-    def svm(self) -> tuple[Boundary, Floats]:
-        """The user's SVM, and the likes' vectors."""
-        vectors = self.likeness.taste.take(self.liked)
-        return self.svms.find(self.liked, vectors), vectors
+    def svm(self) -> Boundary:
+        return self.svms.find(self.liked, lambda: self.vectors[self.interest.liked])
 
-    def likeness_signals(self, items: Ints, vectors: Floats) -> Floats:
-        boundary, liked = self.svm
-        return self.likeness.signals(self.outlook, items, vectors, *svm_fit(boundary, self.svms.gamma, liked, vectors))
+    def likeness_signals(self, items: Ints) -> tuple[Floats, Floats]:
+        """The signals that every item has, and each item's penalty."""
+        vectors, interest = self.likeness.taste.take(items), self.interest
+        svm = interest.liked, *self.svm, self.svms.gamma
+        closeness = Closeness(*measure(self.vectors, interest.aversions, *svm, vectors))
+        return self.likeness.signals(self.outlook, items, vectors, closeness), closeness.penalty
 
     def unrated_signals(self, items: Ints, likeness_signals: Floats) -> Floats:
         """Items × UNRATED_SIGNALS."""
         kin = self.likeness.kinship.signals(items, self.likeness.features(items), self.likeness.features(self.liked))
         return np.concatenate([likeness_signals, kin], axis=1)
-
-    def penalty(self, vectors: Floats) -> Floats:
-        """AVERSION times the disliked share of the history around each vector.
-
-        It is fixed, not learned: people rate much that they dislike, so the data would say to show them more of it.
-        """
-        if not self.interest.aversions.any():
-            return np.zeros(len(vectors), np.float32)
-        closeness = self.vectors @ vectors.T
-        closeness *= abs(closeness) + closeness
-        closeness *= closeness  # 4·cos⁴ where the cosine is positive
-        return (AVERSION * self.interest.aversions) @ closeness / (closeness.sum(axis=0) + 1)
 
 
 class Reading(Viewpoint):

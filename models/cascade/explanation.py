@@ -14,7 +14,6 @@ from models.cascade.likeness import AFFINITY, CONTENT, SVM, TASTE
 from models.data import Floats, Ints
 from models.kernels import kernel
 from models.method import Explanation
-from models.svm import MAX_LIKES
 from models.taste import RANK
 
 REASONS = 3
@@ -25,7 +24,7 @@ KIN = UNRATED_SIGNALS.index("kin: nearest like")  # the signals before it are th
 def explain(reading: Reading, rated_blend: Blend, unrated_blend: Blend, items: Ints) -> list[Explanation]:
     likeness, interest, crowd = reading.likeness, reading.interest, reading.evidence.crowd
     vectors, rated = likeness.taste.take(items), likeness.is_rated(items)
-    signals, slopes = reading.likeness_signals(items, vectors), np.zeros((len(items), len(SIGNALS)), np.float32)
+    signals, slopes = reading.likeness_signals(items)[0], np.zeros((len(items), len(SIGNALS)), np.float32)
     slopes[rated] = rated_blend.slopes(reading.signals(items[rated], signals[rated]))
     unrated_signals = reading.unrated_signals(items[~rated], signals[~rated])
     unrated_slopes = unrated_blend.slopes(unrated_signals)
@@ -45,9 +44,9 @@ def explain(reading: Reading, rated_blend: Blend, unrated_blend: Blend, items: I
     by_item += pull(AFFINITY) * (targets @ sources.T)
     for first, graph in ((EASE, crowd.ease), (SEQUENCE, crowd.sequence)):
         by_item += pull(first) * _links(graph.starts, graph.columns, graph.values, interest.items, items)
-    liked = np.flatnonzero(interest.weights[:, 1])[-MAX_LIKES:]
+    liked = interest.liked
     if len(liked):
-        support = reading.svm[0].weights[-len(liked) :] * np.exp(2 * reading.svms.gamma * (cosines[:, liked] - 1))
+        support = reading.svm.weights * np.exp(2 * reading.svms.gamma * (cosines[:, liked] - 1))
         by_item[:, liked] += slopes[:, [SVM]] * support / (support.sum(axis=1, keepdims=True) + 1e-30)
     if len(liked) and not rated.all():
         kin = likeness.kinship.resemblance((columns[~rated], values[~rated]), (own_columns[liked], own_values[liked]))

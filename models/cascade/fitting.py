@@ -104,7 +104,7 @@ def _mix_ratings(
     terms = np.concatenate([part for each in rehearsals for part in each.terms])
     ratings = np.concatenate([part for each in rehearsals for part in each.ratings])
     model, first = model.mixed_for(terms, ratings), sum(map(len, rehearsals[0].ratings))
-    return model, rmse(np.clip(model.predict(terms[:first]), scale.low, scale.high), ratings[:first])
+    return model, rmse(model.mixed(terms[:first], scale), ratings[:first])
 
 
 def _without_future(data: Dataset) -> list[Case]:

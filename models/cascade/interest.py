@@ -6,6 +6,7 @@ import numpy as np
 
 from models.data import Floats, History, Ints, Scale
 from models.kernels import kernel
+from models.svm import MAX_LIKES
 
 VIEWS = ("all", "liked", "last 3", "last 15")
 MAX_ROWS = 1000
@@ -18,6 +19,7 @@ class Interest(NamedTuple):
     times: Floats
     weights: Floats  # rows × views; each column has about unit length
     aversions: Floats  # 0 for a like, rising to 1 for an outright dislike
+    liked: Ints  # the rows that the SVM is fitted on
 
     @classmethod
     def of(cls, history: History, scale: Scale) -> "Interest":
@@ -28,7 +30,7 @@ class Interest(NamedTuple):
 
 
 @kernel
-def _weigh(ratings: Floats, likes: Floats, times: Floats, like: float, outright: float) -> tuple[Floats, Floats]:
+def _weigh(ratings: Floats, likes: Floats, times: Floats, like: float, outright: float) -> tuple[Floats, Floats, Ints]:
     """A near miss still shows what the user chooses to try, so it counts in part. An outright dislike does not."""
     weights, aversions = np.zeros((len(likes), 4), np.float32), np.zeros(len(likes), np.float32)
     fast, slow = decay(times, 3.0), decay(times, 15.0)
@@ -45,7 +47,7 @@ def _weigh(ratings: Floats, likes: Floats, times: Floats, like: float, outright:
     for row in range(len(likes)):
         for view in range(4):
             weights[row, view] /= np.sqrt(squares[view])
-    return weights, aversions
+    return weights, aversions, np.flatnonzero(likes)[-MAX_LIKES:]
 
 
 @kernel

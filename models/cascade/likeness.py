@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from models.algebra import ridge
+from models.algebra import four_products, ridge
 from models.cascade.affinity import fit_affinity
+from models.cascade.closeness import Closeness
 from models.cascade.interest import VIEWS, Interest
 from models.cascade.kinship import Features, Kinship, fit_kinship, strongest_features
 from models.content import Content
 from models.data import Attributes, Bools, Dataset, Floats, Ints
 from models.kernels import kernel
 from models.parts import Part
-from models.svm import Boundary
 from models.table import ItemTable, Table, take
 from models.taste import RANK, TasteSpace, taste_space
 
@@ -78,10 +78,10 @@ class Likeness(Part):
         tables = self.sources.arrays, self.traits.arrays, self.feature_columns.arrays, self.feature_values.arrays
         return Outlook(*_sum_up(interest.items, interest.weights, vectors, *tables, len(self.kinship.means)))
 
-    def signals(self, outlook: Outlook, items: Ints, vectors: Floats, fit: Floats, nearest: Floats) -> Floats:
-        """Items × SIGNALS. `fit` and `nearest` come from `svm_fit`."""
+    def signals(self, outlook: Outlook, items: Ints, vectors: Floats, closeness: Closeness) -> Floats:
+        """Items × SIGNALS."""
         tables = self.traits.arrays, self.feature_columns.arrays, self.feature_values.arrays
-        return _signals(*outlook, items, vectors, *tables, fit, nearest)
+        return _signals(*outlook, items, vectors, *tables, closeness.fit, closeness.nearest)
 
 
 def fit_likeness(data: Dataset, ages: Floats, content: Content, matrix: csr_array, seed: int) -> Likeness:
@@ -111,17 +111,6 @@ def fit_likeness(data: Dataset, ages: Floats, content: Content, matrix: csr_arra
         ItemTable.of(features[1]),
         fit_kinship(data, matrix, features, seed),
     )
-
-
-def svm_fit(boundary: Boundary, gamma: float, liked: Floats, vectors: Floats) -> tuple[Floats, Floats]:
-    """For each vector, log(the SVM's density there / at its boundary), and its highest cosine with a like."""
-    if not len(liked):
-        return np.zeros(len(vectors), np.float32), np.zeros(len(vectors), np.float32)
-    closeness = liked @ vectors.T
-    nearest = closeness.max(axis=0)
-    closeness *= np.float32(2 * gamma)  # between unit vectors, −γ‖x − y‖² = 2γ·cos − 2γ
-    density = boundary.weights @ np.exp(closeness, out=closeness)
-    return np.log(density) - np.float32(2 * gamma + np.log(boundary.level)), nearest
 
 
 def _predicted(taste: TasteSpace, matrix: csr_array, regression: Floats) -> tuple[Floats, Floats]:
@@ -187,19 +176,17 @@ def _signals(
     nearest: Floats,
 ) -> Floats:
     traits, columns, values = take(trait_table, items), take(column_table, items), take(value_table, items)
-    signals = np.zeros((len(vectors), NEAREST + 6), np.float32)
+    signals = np.empty((len(vectors), NEAREST + 6), np.float32)
     for item in range(len(vectors)):
-        for view in range(4):
-            cosine, product = np.float32(0), traits[item, BIAS]
-            for axis in range(RANK):
-                cosine += vectors[item, axis] * taste[view, axis]
-                product += traits[item, axis] * affinity[view, axis]
-            signals[item, TASTE + view], signals[item, AFFINITY + view] = cosine, product
+        cosines, products = four_products(taste, vectors, item), four_products(affinity, traits, item)
+        a = b = c = d = np.float32(0)
         for at in range(columns.shape[1]):
-            if values[item, at] == 0:
-                break
-            for view in range(4):
-                signals[item, CONTENT + view] += values[item, at] * content[columns[item, at], view]
+            value, feature = values[item, at], np.uint32(columns[item, at])
+            a, b = a + value * content[feature, 0], b + value * content[feature, 1]
+            c, d = c + value * content[feature, 2], d + value * content[feature, 3]
+        for view in range(4):
+            signals[item, TASTE + view], signals[item, CONTENT + view] = cosines[view], (a, b, c, d)[view]
+            signals[item, AFFINITY + view] = products[view] + traits[item, BIAS]
         signals[item, SVM], signals[item, NEAREST] = fit[item], nearest[item]
         signals[item, NEAREST + 1], signals[item, NEAREST + 2] = traits[item, APPEAL], traits[item, CLARITY]
         for at in range(3):

@@ -69,27 +69,21 @@ class CascadeProfile(Profile):
 
     def score(self, items: Ints) -> Scores:
         model, reading, items = self.model, self.reading, np.ascontiguousarray(items, np.int32)
-        vectors, rated, likes = model.taste.take(items), model.evidence.likeness.is_rated(items), len(reading.liked)
-        likeness = reading.likeness_signals(items, vectors)
-
-        thresholds = np.where(rated, model.rated.gate.threshold(likes), model.unrated.gate.threshold(likes))
-        accepted = likeness[:, SVM] >= thresholds
-
-        penalties = reading.penalty(vectors)
+        (likeness, penalties), likes = reading.likeness_signals(items), len(reading.liked)
+        rated = model.evidence.likeness.is_rated(items)
+        accepted = likeness[:, SVM] >= model.rated.gate.threshold(likes)
         if rated.all():
             return Scores(model.rated.blend.score(reading.signals(items, likeness)) - penalties, accepted)
         scores, unrated = -penalties, ~rated
+        accepted[unrated] = likeness[unrated, SVM] >= model.unrated.gate.threshold(likes)
         scores[rated] += model.rated.blend.score(reading.signals(items[rated], likeness[rated]))
         scores[unrated] += model.unrated.blend.score(reading.unrated_signals(items[unrated], likeness[unrated]))
         scores[unrated] = model.placement.place(scores[unrated], items[unrated] >= len(model.evidence.crowd.standing))
         return Scores(scores, accepted)
 
     def predict(self, items: Ints) -> Floats | None:
-        ratings, scale = self.model.evidence.ratings, self.model.scale
-        if ratings is None:
-            return None
-        predicted = ratings.predict(ratings.terms(self.reading.rater, items, self.model.taste.take(items)))
-        return np.minimum(np.maximum(predicted, scale.low), scale.high)
+        ratings = self.model.evidence.ratings
+        return ratings and ratings.predict(self.reading.rater, items, self.model.taste, self.model.scale)
 
     def explain(self, items: Ints) -> list[Explanation]:
         items = np.ascontiguousarray(items, np.int32)
@@ -117,7 +111,7 @@ class NoLikesProfile(CascadeProfile):
         scores = lookup(trend, items) / (trend[self.model.evidence.sources.trending[:1]].sum() + 1e-9)
         if self.similar_users is not None:
             scores = 0.05 * scores + lookup(self.similar_users, items) / self.similar_users.max()
-        return Scores(scores - self.reading.penalty(self.model.taste.take(items)))
+        return Scores(scores - self.reading.likeness_signals(items)[1])
 
     def explain(self, items: Ints) -> list[Explanation]:
         return [Explanation()] * len(items)

@@ -11,7 +11,7 @@ from models.algebra import ridge
 from models.biases import fit_biases
 from models.cascade.factors import SIZE, Prior, factorise, user_posterior
 from models.cascade.interest import MAX_ROWS, decay
-from models.data import Attributes, Dataset, Floats, History, Ints
+from models.data import Attributes, Dataset, Floats, History, Ints, Scale
 from models.kernels import kernel
 from models.parts import Part
 from models.table import ItemTable, Table, take
@@ -74,11 +74,14 @@ class RatingModel(Part):
         """The factors' plain product, for trained items."""
         return _products(self.items.trained, items, rater.vector)
 
-    def terms(self, rater: Rater, items: Ints, vectors: Floats) -> Floats:
-        return _terms(*rater, self.items.take(items), vectors)
+    def terms(self, rater: Rater, items: Ints, taste: TasteSpace) -> Floats:
+        return _terms(*rater, self.items.arrays, taste.vectors.arrays, np.ascontiguousarray(items, np.int32))
 
-    def predict(self, terms: Floats) -> Floats:
-        return self.mean + self.spread * (terms * self.mix).sum(axis=1)
+    def predict(self, rater: Rater, items: Ints, taste: TasteSpace, scale: Scale) -> Floats:
+        return self.mixed(self.terms(rater, items, taste), scale)
+
+    def mixed(self, terms: Floats, scale: Scale) -> Floats:
+        return _mixed(terms, self.mix, self.mean, self.spread, scale.low, scale.high)
 
     def mixed_for(self, terms: Floats, ratings: Floats) -> "RatingModel":
         """With the mix that best predicts these later ratings, shrunk toward the prior one."""
@@ -181,7 +184,10 @@ def _fold_in(
 
 
 @kernel
-def _terms(vector: Floats, errors: Floats, places: Floats, habits: Floats, items: Floats, vectors: Floats) -> Floats:
+def _terms(
+    vector: Floats, errors: Floats, places: Floats, habits: Floats, table: Table, taste: Table, wanted: Ints
+) -> Floats:
+    items, vectors = take(table, wanted), take(taste, wanted)
     terms = np.zeros((len(items), len(PRIOR_MIX)), np.float32)
     for item in range(len(items)):
         terms[item, 0], terms[item, 5], terms[item, 7] = vector[1], items[item, 0], 1
@@ -200,3 +206,14 @@ def _terms(vector: Floats, errors: Floats, places: Floats, habits: Floats, items
         terms[item, 8], terms[item, 9] = items[item, COUNT], items[item, COUNT] == 0
         terms[item, 10], terms[item, 11] = habits[2] * items[item, 0], habits[3]
     return terms
+
+
+@kernel
+def _mixed(terms: Floats, mix: Floats, mean: float, spread: float, low: float, high: float) -> Floats:
+    ratings = np.empty(len(terms))
+    for item in range(len(terms)):
+        total = 0.0
+        for term in range(len(mix)):
+            total += terms[item, term] * mix[term]
+        ratings[item] = min(max(mean + spread * total, low), high)
+    return ratings

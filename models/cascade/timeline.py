@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from models.algebra import four_products
 from models.cascade.interest import Interest
 from models.data import Dataset, Floats, Ints
 from models.kernels import kernel
@@ -74,7 +75,10 @@ def _signals(clock: Floats, counts: Floats, history: Ints, times: Floats, items:
     heat, usual, visits = _heat(counts, history, when).mean(), 0.0, np.zeros(PERIODS, np.float32)
     for row in range(len(history)):
         visits[when[row]] += 1
-        usual += np.log(_FLOOR + (counts[history[row]].mean() if history[row] < len(counts) else 0)) / len(history)
+        total = np.float32(0)
+        for period in range(counts.shape[1] if history[row] < len(counts) else 0):
+            total += counts[np.uint32(history[row]), period]
+        usual += np.log(_FLOOR + total / PERIODS) / len(history)
 
     windows, last = np.empty((4, PERIODS), np.float32), np.int64(when[-1])
     for period in range(PERIODS):
@@ -86,12 +90,7 @@ def _signals(clock: Floats, counts: Floats, history: Ints, times: Floats, items:
     signals = np.empty((len(items), WIDTH), np.float32)
     user = heat, heat - usual, np.log(ages[-1] + 0.005), np.log(abs(ages[0] - ages[-1]) + 0.001)
     for at in range(len(items)):
-        item = np.uint32(items[at])
-        a = b = c = d = np.float32(_FLOOR / 2)
-        for period in range(counts.shape[1]):
-            count = counts[item, period]
-            a, b = a + windows[0, period] * count, b + windows[1, period] * count
-            c, d = c + windows[2, period] * count, d + windows[3, period] * count
-        signals[at, 0], signals[at, 1], signals[at, 2], signals[at, 3] = np.log(a), np.log(b), np.log(c), np.log(d)
+        for window, rows in enumerate(four_products(windows, counts, items[at])):
+            signals[at, window] = np.log(rows + np.float32(_FLOOR / 2))
         signals[at, 4], signals[at, 5], signals[at, 6], signals[at, 7] = user
     return signals

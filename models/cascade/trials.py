@@ -79,7 +79,7 @@ def rehearse(evidence: Evidence, svms: Boundaries, scale: Scale, cases: Iterable
         known = ~np.isnan(later.ratings)
         if evidence.ratings and known.any():
             items = later.items[known]
-            rehearsal.terms.append(evidence.ratings.terms(reading.rater, items, likeness.taste.take(items)))
+            rehearsal.terms.append(evidence.ratings.terms(reading.rater, items, likeness.taste))
             rehearsal.ratings.append(later.ratings[known])
     return rehearsal
 
@@ -114,5 +114,5 @@ def unrated_attempt(view: Viewpoint, items: Ints, wanted: Ints) -> Attempt:
 
 def _attempt(view: Viewpoint, items: Ints, wanted: Ints) -> Attempt:
     """With the signals that every item has."""
-    vectors, hits = view.likeness.taste.take(items), (items[:, None] == wanted).any(axis=1)
-    return Attempt(view.likeness_signals(items, vectors), view.penalty(vectors), hits, len(view.liked), len(wanted))
+    hits = (items[:, None] == wanted).any(axis=1)
+    return Attempt(*view.likeness_signals(items), hits, len(view.liked), len(wanted))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -90,8 +91,8 @@ class Served:
 
     def find(self, item_ids: Iterable[str]) -> Ints:
         """Indexes, with one past the last for an unknown item."""
-        unknown, index = len(self.shown), self.indexes.get
-        return np.minimum(np.array([index(item_id, unknown) for item_id in item_ids], np.int32), unknown)
+        unknown = len(self.shown)
+        return np.minimum(np.fromiter(map(self.indexes.get, item_ids, repeat(unknown)), np.int32), unknown)
 
     def known(self, item_ids: Iterable[str]) -> Ints:
         items = self.find(item_ids)

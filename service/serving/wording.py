@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from models.data import Ints
 from models.method import Explanation, Profile
 from models.ranking import Tier
@@ -21,7 +19,7 @@ def predicted(served: Served, profile: Profile, items: Ints) -> list[float | Non
 
 
 def _rounded(values: Any, steps: float) -> list[float]:
-    return (np.rint(np.multiply(values, steps, dtype=np.float64)) / steps).tolist()
+    return [round(value * steps) / steps for value in values.tolist()]
 
 
 def describe(served: Served, subject: Subject, page: Page, options: Options) -> list[dict[str, Any]]:
