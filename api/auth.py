@@ -28,10 +28,10 @@ def role_of(view: Callable[..., Any]) -> str:
 
 def guard() -> None:
     """Check the key. The one query that this takes also tells the view whether its caches are current."""
-    request = flask.request
-    if request.endpoint is None:
+    request = flask.request._get_current_object()  # type: ignore[attr-defined]  # each use of the proxy is a lookup
+    if (endpoint := request.endpoint) is None:
         return  # routing has failed, and says why
-    needed = role_of(flask.current_app.view_functions[request.endpoint])
+    needed = role_of(flask.current_app.view_functions[endpoint])
     if needed == OPEN:
         return
     scheme, _, key = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")

@@ -111,6 +111,10 @@ def _application(address: str, workers: int) -> _Application:
         "threads": THREADS,
         "keepalive": 75,  # longer than load balancers usually keep an idle connection
         "limit_request_line": 0,  # the C parser then allows 1 MiB; the largest other setting is too short for a filter
+        # No header is taken on trust, so there is no need to parse the peer's address for each request.
+        "forwarded_allow_ips": "*",
+        "secure_scheme_headers": {},
+        "forwarder_headers": "",
         "control_socket_disable": True,
         "logger_class": _Logger,
         "pre_fork": WebWorker.pre_fork,

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -75,25 +75,26 @@ class Database:
         finally:
             self._writers.release()
 
-    def fetch(self, query: sa.SelectBase, **params: object) -> list[Any]:
-        """Run a constant query on the request path, as tuples."""
+    def fetch(self, *steps: sa.ClauseElement, **params: object) -> list[Any]:
+        """Run constant statements on the request path, and give the last one's rows. They must be safe to repeat."""
         try:
-            return self._fetch(query, params)
+            return self._fetch(steps, params)
         except self._outages:
             self.close()
         try:
-            return self._fetch(query, params)
+            return self._fetch(steps, params)
         except self._outages as error:
             raise _unavailable(error) from None
 
-    def _fetch(self, query: sa.SelectBase, params: dict[str, Any]) -> list[Any]:
+    def _fetch(self, steps: Sequence[sa.ClauseElement], params: dict[str, Any]) -> list[Any]:
         try:
             connection, cursor = self._at_hand.pop()
         except IndexError:
             connection = self.engine.raw_connection()
             cursor = connection.cursor()
         try:
-            rows = statements.execute(cursor, connection.info, self.engine.dialect, query, params).fetchall()
+            statements.execute(cursor, connection.info, self.engine.dialect, steps, params)
+            rows = cursor.fetchall() if cursor.description else []
         except BaseException:
             connection.invalidate()
             raise

@@ -43,17 +43,23 @@ class RatingWriter:
             group = [self._waiting.pop(0) for _ in range(len(self._waiting))]
             skipped: int | None = None
             try:
-                skipped = self._merge([row for rows, _, _ in group for row in rows], group[0][1], len(group) > 1)
+                rows = [row for rows, _, _ in group for row in rows]
+                plain = self._db.is_postgres and rating_writes.merge_if_plain(self._db, *self._batch(rows))
+                skipped = 0 if plain else self._merge(rows, group[0][1], len(group) > 1)
             except (_SkippedError, UnavailableError):
                 pass  # each tries alone, for what is left of its own time
             finally:
                 for _, _, outcome in group:
                     outcome.set_result(skipped)
 
+    def _batch(self, rows: Sequence[Rating]) -> tuple[incoming.Incoming, bool]:
+        """The rows, and whether any is an event."""
+        batch = incoming.batch(self._db.engine.dialect, rating_writes.INCOMING, rating_writes.newest(rows))
+        return batch, any(row.event for row in rows)
+
     def _merge(self, rows: Sequence[Rating], deadline: float, shared: bool = False) -> int:
         with self._db.write(deadline) as connection:
-            batch = incoming.batch(connection.dialect, rating_writes.INCOMING, rating_writes.newest(rows))
-            skipped = rating_writes.merge(connection, batch, has_events=any(row.event for row in rows))
+            skipped = rating_writes.merge(connection, *self._batch(rows))
             if skipped and shared:
                 raise _SkippedError
         return skipped

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import sqlalchemy as sa
 
 from storage import deletions, items, rules, tables, users
-from storage.database import upsert
+from storage.database import Database, upsert
 from storage.errors import NotFoundError
 from storage.incoming import Incoming, shape
 from storage.statements import run
@@ -52,11 +52,19 @@ def merge(connection: sa.Connection, incoming: Incoming, has_events: bool) -> in
     survey = run(connection, steps.survey, incoming.params).fetchall()
     if unknown := [item_id for item_id, _ in survey if item_id is not None]:
         items.create(connection, unknown)
-    run(connection, steps.users, incoming.params | {"new_revision": users.new_revision()})
-    run(connection, steps.ratings, incoming.params)
-    if has_events:
-        run(connection, steps.events, incoming.params)
+    params = incoming.params | {"new_revision": users.new_revision()}
+    for step in steps.writes(has_events):
+        run(connection, step, params)
     return sum(skipped for _, skipped in survey)
+
+
+def merge_if_plain(db: Database, incoming: Incoming, has_events: bool) -> bool:
+    """The same on PostgreSQL in two round trips, not five. Does nothing if an item is unknown or a row is skipped."""
+    steps = _steps(db.engine.dialect, incoming.source)
+    if db.fetch(steps.survey, **incoming.params) != [(None, 0)]:
+        return False
+    db.fetch(*steps.writes(has_events), **incoming.params, new_revision=users.new_revision())
+    return True
 
 
 def delete(connection: sa.Connection, user_id: str, item_id: str) -> None:
@@ -70,6 +78,9 @@ class _Steps(NamedTuple):
     users: sa.ClauseElement
     ratings: sa.ClauseElement
     events: sa.ClauseElement
+
+    def writes(self, has_events: bool) -> list[sa.ClauseElement]:
+        return [self.users, self.ratings, self.events] if has_events else [self.users, self.ratings]
 
 
 @cache

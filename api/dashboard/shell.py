@@ -72,7 +72,7 @@ def sign_out() -> Any:
 
 def _with_cookie(response: flask.Response, token: str) -> flask.Response:
     request = flask.request
-    secure = request.is_secure or request.headers.get("X-Forwarded-Proto") == "https"
+    secure = request.headers.get("X-Forwarded-Proto") == "https"
     response.set_cookie(
         _COOKIE, token, path=f"{request.script_root}/dashboard", secure=secure, httponly=True, samesite="Lax"
     )

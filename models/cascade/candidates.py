@@ -116,6 +116,8 @@ def _best(items: Ints, scores: Floats, eligible: Bools, count: int) -> Ints:
         for at in range(len(scores)):
             above += scores[at] > cut
         low, high = (cut, high) if above > count else (low, cut)
+        if above == count:
+            break
     best, found = np.empty(count + 1, np.int32), 0
     for at in range(len(items)):
         best[found] = items[at]

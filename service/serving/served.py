@@ -101,13 +101,8 @@ class Served:
     def history(self, columns: Sequence[Sequence[Any]] = (), attributes: str = "{}") -> History:
         """From item ids, ratings, times and events. Unknown items say nothing, and are left out."""
         ids, ratings, times, events = columns or ((), (), (), ())
-        items = self.find(ids)
-        known = slice(None) if items.max(initial=0) < len(self.shown) else items < len(self.shown)
-        return History.of(
-            self.scale.for_models,
-            items[known],
-            np.array(ratings, np.float32)[known],
-            np.array(times, np.float64)[known] / rules.SECOND,
-            orjson.loads(attributes),
-            self.scale.strengths[np.array(events)[known]] if any(events) else 1,
-        )
+        items, strengths = self.find(ids), self.scale.strengths.take(events) if any(events) else 1
+        ratings, times = np.array(ratings, np.float32), np.array(times, np.float64) / rules.SECOND
+        history = History.of(self.scale.for_models, items, ratings, times, orjson.loads(attributes), strengths)
+        known = history.items < len(self.shown)
+        return history if np.count_nonzero(known) == len(known) else history.part_of(known)
