@@ -3,8 +3,8 @@
 import threading
 import time
 from collections.abc import Sequence
-from concurrent.futures import Future
 from contextlib import nullcontext
+from dataclasses import dataclass
 
 from storage import database, incoming, rating_writes
 from storage.database import Database
@@ -19,22 +19,29 @@ class _SkippedError(Exception):
     """Some rows were skipped, and a shared transaction can't tell whose."""
 
 
+@dataclass(slots=True)
+class _Write:
+    rows: Sequence[Rating]
+    deadline: float
+    tried: bool = False
+    skipped: int | None = None  # None until it is stored
+
+
 class RatingWriter:
     def __init__(self, db: Database) -> None:
         self._db, self._turn = db, threading.Lock()
-        self._waiting: list[tuple[Sequence[Rating], float, Future[int | None]]] = []
+        self._waiting: list[_Write] = []
 
     def write(self, rows: Sequence[Rating]) -> int:
         """Returns once the rows are durable, with the number skipped for a deletion."""
         deadline = time.monotonic() + database.WRITE_PATIENCE
         if len(rows) <= _SMALL:
-            outcome = Future[int | None]()
-            self._waiting.append((rows, deadline, outcome))
+            self._waiting.append(mine := _Write(rows, deadline))
             with self._turn:
-                if not outcome.done():
+                if not mine.tried:
                     self._write_waiting()
-            if (skipped := outcome.result()) is not None:
-                return skipped
+            if mine.skipped is not None:
+                return mine.skipped
         return self._merge(rows, deadline)
 
     def _write_waiting(self) -> None:
@@ -43,14 +50,14 @@ class RatingWriter:
             group = [self._waiting.pop(0) for _ in range(len(self._waiting))]
             skipped: int | None = None
             try:
-                rows = [row for rows, _, _ in group for row in rows]
+                rows = [row for write in group for row in write.rows]
                 plain = self._db.is_postgres and rating_writes.merge_if_plain(self._db, *self._batch(rows))
-                skipped = 0 if plain else self._merge(rows, group[0][1], len(group) > 1)
+                skipped = 0 if plain else self._merge(rows, group[0].deadline, len(group) > 1)
             except (_SkippedError, UnavailableError):
                 pass  # each tries alone, for what is left of its own time
             finally:
-                for _, _, outcome in group:
-                    outcome.set_result(skipped)
+                for write in group:
+                    write.tried, write.skipped = True, skipped
 
     def _batch(self, rows: Sequence[Rating]) -> tuple[incoming.Incoming, bool]:
         """The rows, and whether any is an event."""
