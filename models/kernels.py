@@ -15,10 +15,15 @@ Spreader = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[An
 _spreader = ContextVar[Spreader | None]("spreader", default=None)
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, nogil: bool = True) -> F:
     """Compile on first use and cache on disk. Sums may be reordered, but NaN keeps its meaning."""
     flags = {"reassoc", "contract", "nsz", "arcp"}
-    return cast(F, numba.njit(cache=True, nogil=True, fastmath=flags, error_model="numpy")(function))
+    return cast(F, numba.njit(cache=True, nogil=nogil, fastmath=flags, error_model="numpy")(function))
+
+
+def brief_kernel(function: F) -> F:
+    """A kernel that keeps the interpreter, as handing it to another thread would take longer than the work."""
+    return kernel(function, nogil=False)
 
 
 def blocks(count: int, size: int) -> list[tuple[int, int]]:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from models.data import Bools, Floats, Ints
-from models.kernels import blocks, kernel, spread
+from models.kernels import blocks, brief_kernel, kernel, spread
 from models.sparse import Rows
 
 BLOCK = 1024
@@ -96,7 +96,7 @@ def _spread(starts: Ints, columns: Ints, values: Floats, sources: Ints, weights:
                 scores[columns[entry]] += weights[at] * values[entry]
 
 
-@kernel
+@brief_kernel
 def first_eligible(order: Ints, eligible: Bools, count: int) -> Ints:
     """The first `count` eligible items of `order`."""
     found, size = np.zeros(count, np.int32), 0

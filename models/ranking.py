@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.data import Bools, Floats, Ints
-from models.kernels import kernel
+from models.kernels import brief_kernel
 from models.method import Profile, Scores, lookup, top
 
 
@@ -36,7 +36,7 @@ class Ranking(NamedTuple):
         return Ranking._make(map(np.concatenate, zip(self, rest, strict=True)))
 
 
-@kernel
+@brief_kernel
 def _keys(items: Ints, score_bits: Ints, tiers: Ints) -> Ints:
     """Tier, falling score and item in one number, which sorts several times as fast as the three would."""
     keys = np.empty(len(items), np.int64)

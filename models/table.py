@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.data import Ints
-from models.kernels import kernel
+from models.kernels import brief_kernel
 from models.parts import Part
 
 Table = tuple[NDArray[Any], Ints, NDArray[Any]]
@@ -47,7 +47,7 @@ class ItemTable(Part):
         return products
 
 
-@kernel
+@brief_kernel
 def take(table: Table, items: Ints) -> NDArray[Any]:
     trained, changed, changes = table
     rows = np.empty((len(items), trained.shape[1]), trained.dtype)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.data import Bools, Floats, Ints
-from models.kernels import kernel, spread
+from models.kernels import brief_kernel, kernel, spread
 from models.parts import Part
 
 FOLDS = 3
@@ -143,7 +143,7 @@ def _train(
     return weights
 
 
-@kernel
+@brief_kernel
 def _score(signals: Floats, scaling: Floats, linear: Floats, hidden: Floats, bias: Floats, output: Floats) -> Floats:
     z = standardise(signals, scaling)
     return z @ linear + _read_out(z @ hidden.T, bias, output)

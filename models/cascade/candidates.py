@@ -8,7 +8,7 @@ from models.cascade.interest import Interest
 from models.cascade.kinship import OWN, PROMISE
 from models.cascade.likeness import Likeness
 from models.data import Bools, Floats, Ints
-from models.kernels import kernel
+from models.kernels import brief_kernel, kernel
 from models.method import POOL
 from models.neighbours import first_eligible
 from models.parts import Part
@@ -56,7 +56,7 @@ def fit_sources(crowd: Crowd, likeness: Likeness, seed: int) -> Sources:
     return Sources(trending, promising, centres, Rows.join([(sizes, members, np.empty(0, np.float32))]))
 
 
-@kernel
+@brief_kernel
 def _neighbours(ease: Graph, sequence: Graph, history: Ints, weights: Floats, eligible: Bools, most: int) -> Ints:
     """The items with the most votes from both graphs. Recent rows always have a say."""
     votes = np.zeros(len(ease[0]) - 1, np.float32)
@@ -77,7 +77,7 @@ def _neighbours(ease: Graph, sequence: Graph, history: Ints, weights: Floats, el
     return _best(voted[:count], votes[voted[:count]], eligible, most)
 
 
-@kernel
+@brief_kernel
 def _near(centres: Floats, cells: Graph, table: Table, aim: Floats, eligible: Bools) -> Ints:
     (starts, members, _), (vectors, changed, changes) = cells, table
     every = np.arange(len(centres)).astype(np.int32)
@@ -129,7 +129,7 @@ def _best(items: Ints, scores: Floats, eligible: Bools, count: int) -> Ints:
     return best[:found]
 
 
-@kernel
+@brief_kernel
 def _merge(neighbours: Ints, near: Ints, promising: Ints, trending: Ints, eligible: Bools, size: int) -> Ints:
     pool, taken, count = np.empty(size, np.int32), np.zeros(len(eligible), np.bool_), 0
     for source in (neighbours, near, promising, trending):

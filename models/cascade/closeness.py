@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.data import Floats, Ints
-from models.kernels import kernel
+from models.kernels import brief_kernel, kernel
 
 AVERSION = 2.0
 
@@ -20,7 +20,7 @@ class Closeness(NamedTuple):
     penalty: Floats
 
 
-@kernel
+@brief_kernel
 def measure(
     history: Floats, aversions: Floats, liked: Ints, support: Floats, level: float, gamma: float, vectors: Floats
 ) -> tuple[Floats, Floats, Floats]:

@@ -8,7 +8,7 @@ from models.cascade.sequence import fit_sequence, moments
 from models.cascade.timeline import Timeline
 from models.data import Dataset, Floats, Ints
 from models.ease import ease
-from models.kernels import kernel
+from models.kernels import brief_kernel, kernel
 from models.parts import Part
 from models.sparse import Graph, Rows, user_item_matrix
 
@@ -81,7 +81,7 @@ def fit_ease(data: Dataset, features: csr_array, penalty: float) -> Rows:
     return ease(user_item_matrix(data, weights), penalty, EASE_NEIGHBOURS, side=features * (penalty / 8) ** 0.5)
 
 
-@kernel
+@brief_kernel
 def _signals(ease: Graph, sequence: Graph, standing: Floats, history: Ints, weights: Floats, items: Ints) -> Floats:
     mainstream, total = 0.0, 1e-9
     for row in range(len(history)):

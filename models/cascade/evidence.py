@@ -1,7 +1,5 @@
 """All that the cascade learns from the rows themselves, and one history's reading of it."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -11,10 +9,11 @@ from models.cascade.closeness import Closeness, measure
 from models.cascade.crowd import Crowd, fit_crowd
 from models.cascade.interest import Interest
 from models.cascade.likeness import Likeness, fit_likeness
-from models.cascade.ratings import Rater, RatingModel, fit_ratings
+from models.cascade.ratings import RatingModel, fit_ratings
 from models.cascade.timeline import Timeline, fit_timeline
 from models.content import Content
 from models.data import Bools, Dataset, Floats, History, Ints, Scale
+from models.kernels import brief_kernel
 from models.parts import Part
 from models.sparse import Rows
 from models.svm import Boundaries, Boundary
@@ -47,22 +46,24 @@ class Viewpoint:
         self.vectors = likeness.taste.take(self.interest.items)
         self.outlook = likeness.outlook(self.interest, self.vectors)
         self.liked = self.interest.items[self.interest.liked]
+        self._svm: Boundary | None = None
 
-    @cached_property
     def svm(self) -> Boundary:
-        return self.svms.find(self.liked, lambda: self.vectors[self.interest.liked])
+        # Before Python 3.12, `cached_property` holds one lock for all instances.
+        self._svm = self._svm or self.svms.find(self.liked, lambda: self.vectors[self.interest.liked])
+        return self._svm
 
     def likeness_signals(self, items: Ints) -> tuple[Floats, Floats]:
         """The signals that every item has, and each item's penalty."""
         vectors, interest = self.likeness.taste.take(items), self.interest
-        svm = interest.liked, *self.svm, self.svms.gamma
+        svm = interest.liked, *self.svm(), self.svms.gamma
         closeness = Closeness(*measure(self.vectors, interest.aversions, *svm, vectors))
         return self.likeness.signals(self.outlook, items, vectors, closeness), closeness.penalty
 
     def unrated_signals(self, items: Ints, likeness_signals: Floats) -> Floats:
         """Items × UNRATED_SIGNALS."""
         kin = self.likeness.kinship.signals(items, self.likeness.features(items), self.likeness.features(self.liked))
-        return np.concatenate([likeness_signals, kin], axis=1)
+        return _side_by_side((likeness_signals, kin))
 
 
 class Reading(Viewpoint):
@@ -71,11 +72,7 @@ class Reading(Viewpoint):
     def __init__(self, evidence: Evidence, svms: Boundaries, scale: Scale, history: History) -> None:
         super().__init__(evidence.likeness, svms, scale, history)
         self.evidence = evidence
-
-    @cached_property
-    def rater(self) -> Rater:
-        assert self.evidence.ratings
-        return self.evidence.ratings.fold_in(self.history, self.vectors)
+        self.rater = evidence.ratings and evidence.ratings.fold_in(history, self.vectors)
 
     def pool(self, eligible: Bools) -> Ints:
         evidence = self.evidence
@@ -86,6 +83,19 @@ class Reading(Viewpoint):
     def signals(self, items: Ints, likeness_signals: Floats) -> Floats:
         """Items × SIGNALS, for rated items."""
         evidence, interest = self.evidence, self.interest
-        rating = evidence.ratings.estimates(self.rater, items) if evidence.ratings else np.zeros(len(items), np.float32)
-        others = evidence.crowd.signals(interest, items), evidence.timeline.signals(interest, items), rating[:, None]
-        return np.concatenate([likeness_signals, *others], axis=1)
+        ratings, rater = evidence.ratings, self.rater
+        rating = ratings.estimates(rater, items) if ratings and rater else np.zeros((len(items), 1), np.float32)
+        others = evidence.crowd.signals(interest, items), evidence.timeline.signals(interest, items), rating
+        return _side_by_side((likeness_signals, *others))
+
+
+@brief_kernel
+def _side_by_side(parts: tuple[Floats, ...]) -> Floats:
+    """NumPy's `hstack` is slow on narrow arrays."""
+    whole, first = np.empty((len(parts[0]), sum([part.shape[1] for part in parts])), np.float32), np.uint32(0)
+    for part in parts:
+        for row in range(len(part)):
+            for column in range(np.uint32(part.shape[1])):
+                whole[row, first + column] = part[row, column]
+        first += np.uint32(part.shape[1])
+    return whole

@@ -46,7 +46,7 @@ def explain(reading: Reading, rated_blend: Blend, unrated_blend: Blend, items: I
         by_item += pull(first) * _links(graph.starts, graph.columns, graph.values, interest.items, items)
     liked = interest.liked
     if len(liked):
-        support = reading.svm.weights * np.exp(2 * reading.svms.gamma * (cosines[:, liked] - 1))
+        support = reading.svm().weights * np.exp(2 * reading.svms.gamma * (cosines[:, liked] - 1))
         by_item[:, liked] += slopes[:, [SVM]] * support / (support.sum(axis=1, keepdims=True) + 1e-30)
     if len(liked) and not rated.all():
         kin = likeness.kinship.resemblance((columns[~rated], values[~rated]), (own_columns[liked], own_values[liked]))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.data import Floats, History, Ints, Scale
-from models.kernels import kernel
+from models.kernels import brief_kernel, kernel
 from models.svm import MAX_LIKES
 
 VIEWS = ("all", "liked", "last 3", "last 15")
@@ -29,7 +29,7 @@ class Interest(NamedTuple):
         return cls(history.items[rows], history.times[rows], *weighed)
 
 
-@kernel
+@brief_kernel
 def _weigh(ratings: Floats, likes: Floats, times: Floats, like: float, outright: float) -> tuple[Floats, Floats, Ints]:
     """A near miss still shows what the user chooses to try, so it counts in part. An outright dislike does not."""
     weights, aversions = np.zeros((len(likes), 4), np.float32), np.zeros(len(likes), np.float32)

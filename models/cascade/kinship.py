@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from models.algebra import unit
 from models.data import Dataset, Floats, Ints
-from models.kernels import blocks, kernel
+from models.kernels import blocks, brief_kernel, kernel
 from models.parts import Part
 from models.table import ItemTable
 
@@ -107,7 +107,7 @@ def overlaps(columns: Ints, values: Floats, other_columns: Ints, other_values: F
     return products
 
 
-@kernel
+@brief_kernel
 def _signals(resemblance: Floats, standing: Floats) -> Floats:
     signals = np.empty((len(standing), OWN + standing.shape[1]), np.float32)
     for item in range(len(standing)):

@@ -14,7 +14,7 @@ from models.cascade.interest import VIEWS, Interest
 from models.cascade.kinship import Features, Kinship, fit_kinship, strongest_features
 from models.content import Content
 from models.data import Attributes, Bools, Dataset, Floats, Ints
-from models.kernels import kernel
+from models.kernels import brief_kernel
 from models.parts import Part
 from models.table import ItemTable, Table, take
 from models.taste import RANK, TasteSpace, taste_space
@@ -120,7 +120,7 @@ def _predicted(taste: TasteSpace, matrix: csr_array, regression: Floats) -> tupl
     return sources.astype(np.float32), np.column_stack([targets, 0 * appeal, appeal, clarity]).astype(np.float32)
 
 
-@kernel
+@brief_kernel
 def _sum_up(
     items: Ints,
     weights: Floats,
@@ -161,7 +161,7 @@ def _sum_up(
     return taste, affinity, content, user
 
 
-@kernel
+@brief_kernel
 def _signals(
     taste: Floats,
     affinity: Floats,

@@ -72,7 +72,7 @@ class CascadeProfile(Profile):
         (likeness, penalties), likes = reading.likeness_signals(items), len(reading.liked)
         rated = model.evidence.likeness.is_rated(items)
         accepted = likeness[:, SVM] >= model.rated.gate.threshold(likes)
-        if rated.all():
+        if np.count_nonzero(rated) == len(items):
             return Scores(model.rated.blend.score(reading.signals(items, likeness)) - penalties, accepted)
         scores, unrated = -penalties, ~rated
         accepted[unrated] = likeness[unrated, SVM] >= model.unrated.gate.threshold(likes)
@@ -82,8 +82,8 @@ class CascadeProfile(Profile):
         return Scores(scores, accepted)
 
     def predict(self, items: Ints) -> Floats | None:
-        ratings = self.model.evidence.ratings
-        return ratings and ratings.predict(self.reading.rater, items, self.model.taste, self.model.scale)
+        ratings, rater = self.model.evidence.ratings, self.reading.rater
+        return ratings.predict(rater, items, self.model.taste, self.model.scale) if ratings and rater else None
 
     def explain(self, items: Ints) -> list[Explanation]:
         items = np.ascontiguousarray(items, np.int32)

@@ -12,7 +12,7 @@ from models.biases import fit_biases
 from models.cascade.factors import SIZE, Prior, factorise, user_posterior
 from models.cascade.interest import MAX_ROWS, decay
 from models.data import Attributes, Dataset, Floats, History, Ints, Scale
-from models.kernels import kernel
+from models.kernels import brief_kernel
 from models.parts import Part
 from models.table import ItemTable, Table, take
 from models.taste import RANK, TasteSpace
@@ -71,7 +71,7 @@ class RatingModel(Part):
         return Rater(*_fold_in(self.items.arrays, *given, prior.regression, prior.variances, self.noise))
 
     def estimates(self, rater: Rater, items: Ints) -> Floats:
-        """The factors' plain product, for trained items."""
+        """The factors' plain product, as a column, for trained items."""
         return _products(self.items.trained, items, rater.vector)
 
     def terms(self, rater: Rater, items: Ints, taste: TasteSpace) -> Floats:
@@ -121,18 +121,18 @@ def _item_side(vectors: Floats, counts: Ints | Floats) -> Floats:
     return np.column_stack([0.05 * vectors, np.log1p(counts) / 4, np.ones(len(vectors))]).astype(np.float32)
 
 
-@kernel
+@brief_kernel
 def _products(rows: Floats, items: Ints, vector: Floats) -> Floats:
-    products = np.zeros(len(items), np.float32)
+    products = np.zeros((len(items), 1), np.float32)
     for at in range(len(items)):
         total = np.float32(0)
         for a in range(SIZE):
             total += rows[np.uint32(items[at]), a] * vector[a]
-        products[at] = total
+        products[at, 0] = total
     return products
 
 
-@kernel
+@brief_kernel
 def _fold_in(
     table: Table,
     history: Ints,
@@ -183,7 +183,7 @@ def _fold_in(
     return vector, errors[:kept], places[:kept], habits
 
 
-@kernel
+@brief_kernel
 def _terms(
     vector: Floats, errors: Floats, places: Floats, habits: Floats, table: Table, taste: Table, wanted: Ints
 ) -> Floats:
@@ -208,7 +208,7 @@ def _terms(
     return terms
 
 
-@kernel
+@brief_kernel
 def _mixed(terms: Floats, mix: Floats, mean: float, spread: float, low: float, high: float) -> Floats:
     ratings = np.empty(len(terms))
     for item in range(len(terms)):

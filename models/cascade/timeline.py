@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 from models.algebra import four_products
 from models.cascade.interest import Interest
 from models.data import Dataset, Floats, Ints
-from models.kernels import kernel
+from models.kernels import brief_kernel, kernel
 from models.parts import Part
 
 PERIODS = 64
@@ -68,7 +68,7 @@ def _heat(counts: Floats, items: Ints, when: Ints) -> Floats:
     return heat
 
 
-@kernel
+@brief_kernel
 def _signals(clock: Floats, counts: Floats, history: Ints, times: Floats, items: Ints) -> Floats:
     ages = _ages(clock, times)
     when = periods(ages)

@@ -77,7 +77,7 @@ def rehearse(evidence: Evidence, svms: Boundaries, scale: Scale, cases: Iterable
         ):
             attempts.append(Attempt(more(pool[part], signals[part]), penalties[part], hits[part], *counts))
         known = ~np.isnan(later.ratings)
-        if evidence.ratings and known.any():
+        if evidence.ratings and reading.rater and known.any():
             items = later.items[known]
             rehearsal.terms.append(evidence.ratings.terms(reading.rater, items, likeness.taste))
             rehearsal.ratings.append(later.ratings[known])
