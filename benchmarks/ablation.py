@@ -1,9 +1,10 @@
-"""What each group of signals, and level 1, does to the cascade's nDCG@10. Prints a Markdown table.
+"""What each group of signals, and level 1, does to the cascade's nDCG@10. Prints two Markdown tables.
 
 python -m benchmarks.ablation FOLDER...
 
-It uses only the training rows of the quality benchmark. For each row of the table the blend is fitted anew, and each
-validation user is scored on their rated candidates by a network that did not learn from them.
+It uses only the training rows of the quality benchmark. For each row of a table the blend is fitted anew, and each
+validation user is scored by a network that did not learn from them: first on their rated candidates, then on items
+whose ratings were hidden.
 """
 
 import argparse
@@ -12,14 +13,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.folders import Folder, read_folder
-from models.cascade.blend import fit_blend
-from models.cascade.calibration import PRIOR
+from models.cascade.blend import Plan
+from models.cascade.calibration import RATED, UNRATED, fit_levels
 from models.cascade.crowd import fit_ease
-from models.cascade.evidence import SIGNALS, Reading
-from models.cascade.fitting import fit_evidence
-from models.cascade.gate import fit_gate, gains
-from models.cascade.likeness import fit_likeness
-from models.cascade.trials import Trial, pool_attempts
+from models.cascade.evidence import fit_evidence
+from models.cascade.fitting import UNRATED_ROUNDS
+from models.cascade.gate import gains
+from models.cascade.trials import Attempt, rehearse, rehearse_unrated
 from models.cascade.tuning import GAMMAS, PENALTIES
 from models.content import fit_content
 from models.svm import Boundaries
@@ -30,52 +30,55 @@ SEED = 0
 GROUPS = {
     "EASE": ("ease",),
     "sequence": ("sequence",),
-    "taste space and SVM score": ("taste", "low rank", "svm", "nearest like"),
+    "affinity": ("affinity",),
+    "taste space and SVM score": ("taste", "svm", "nearest like"),
     "content": ("content", "appeal"),
+    "kin": ("kin",),
+    "description": ("described",),
     "popularity and audience": ("popularity", "audience"),
     "trend and age": ("trend", "age"),
+    "timing": ("timing",),
     "predicted rating": ("rating",),
     "facts about the user": ("user",),
 }
 
 
-def validation_trial(folder: Folder) -> Trial:
-    holdout = make_holdout(folder.dataset(~folder.held_out()), SEED, USERS)
-    if holdout is None:
+def measure(folder: Folder) -> tuple[dict[str, float], dict[str, float]]:
+    data = folder.dataset(~folder.held_out())
+    if (holdout := make_holdout(data, SEED, USERS)) is None:
         raise SystemExit(f"{folder.name} has too few users to validate on")
-    train, svms = holdout.train, Boundaries.none(0.8, GAMMAS[0])
-    content = fit_content(train.item_attributes)
-    features = content.encode(train.item_attributes)
-    likeness = fit_likeness(train, content, features, SEED)
-    evidence = fit_evidence(train, likeness, fit_ease(train, PENALTIES[0]), features, SEED)
-    attempts = (
-        pool_attempts(Reading(evidence, svms, train.scale, c.history), c.eligible(train.n_items), c.later.liked)[0]
-        for c in holdout.cases()
-    )
-    return Trial.of(attempts, len(holdout.users), len(SIGNALS))
+    train, svms, content = holdout.train, Boundaries.none(0.8, GAMMAS[0]), fit_content(data.item_attributes)
+    features = content.encode(data.item_attributes)
+    evidence = fit_evidence(train, content, features, fit_ease(train, features, PENALTIES[0]), SEED)
+    rounds = [rehearse_unrated(data, content, features, svms, SEED, part) for part in range(UNRATED_ROUNDS)]
+    return ablate([rehearse(evidence, svms, data.scale, holdout.cases()).rated], RATED), ablate(rounds, UNRATED)
 
 
-def ablate(trial: Trial) -> dict[str, float]:
+def ablate(groups: list[list[Attempt]], plan: Plan) -> dict[str, float]:
+    levels, trial, scores = fit_levels(groups, plan, SEED)
     lists, everything = trial.lists, np.ones_like(trial.lists.hits)
-    _, scores = fit_blend(lists, SIGNALS, PRIOR, SEED)
-    gate = fit_gate(scores, trial.fits, trial.likes, lists.hits, lists.wanted)
-    accepted = trial.fits >= np.array([gate.threshold(likes) for likes in trial.likes])[:, None]
-    rows = {"Both levels": (scores, accepted), "Level 2 alone": (scores, everything)}
-    for group, prefixes in GROUPS.items():
-        kept = np.array([not name.startswith(prefixes) for name in SIGNALS], np.float32)
-        _, scores = fit_blend(lists._replace(signals=lists.signals * kept), SIGNALS, PRIOR, SEED)
-        rows[f"Level 2 without {group}"] = scores, everything
+    rows = {
+        "Both levels": (scores, levels.gate.verdicts(trial.fits, trial.likes)),
+        "Level 2 alone": (scores, everything),
+    }
+    for name, prefixes in GROUPS.items():
+        kept = np.array([not signal.startswith(prefixes) for signal in plan.names], np.float32)
+        if not kept.all():
+            without = [[attempt._replace(signals=attempt.signals * kept) for attempt in group] for group in groups]
+            rows[f"Level 2 without {name}"] = fit_levels(without, plan, SEED)[2], everything
     return {name: float(gains(*row, lists.hits, lists.wanted).mean()) for name, row in rows.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
-    columns = {path.name: ablate(validation_trial(read_folder(path))) for path in parser.parse_args().folders}
-    print("| |", " | ".join(columns), "|")
-    print("|---" * (len(columns) + 1) + "|")
-    for row in next(iter(columns.values())):
-        print(f"| {row} |", " | ".join(f"{column[row]:.4f}" for column in columns.values()), "|")
+    paths = parser.parse_args().folders
+    tables = zip(*(measure(read_folder(path)) for path in paths), strict=True)
+    for title, columns in zip(("Rated items", "Unrated items"), tables, strict=True):
+        print(f"\n| {title} |", " | ".join(path.name for path in paths), "|")
+        print("|---" * (len(paths) + 1) + "|")
+        for row in columns[0]:
+            print(f"| {row} |", " | ".join(f"{column[row]:.4f}" for column in columns), "|")
 
 
 if __name__ == "__main__":

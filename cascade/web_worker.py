@@ -30,7 +30,7 @@ class WebWorker(ThreadWorker):
     def init_process(self) -> None:
         self._last_in_line, self._shed_at = threading.Lock(), 0.0
         # A request reads twenty settings, each through a slow lookup.
-        vars(self.cfg).update({name: setting.get() for name, setting in self.cfg.settings.items()})
+        self.cfg.__dict__.update({name: setting.get() for name, setting in self.cfg.settings.items()})
         super().init_process()
 
     def notify(self) -> None:

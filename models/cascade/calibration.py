@@ -52,7 +52,7 @@ def calibrate(
     moves = np.subtract(whole, scores, out=np.zeros_like(whole), where=present).sum(axis=1)
     scores += (moves / np.maximum(present.sum(axis=1), 1))[:, None]
     other_scores = unrated.blend.score_lists(other.lists)
-    accepted = np.hstack([_verdicts(rated, trial), _verdicts(unrated, other)])
+    accepted = np.hstack([rated.gate.verdicts(trial.fits, trial.likes), unrated.gate.verdicts(other.fits, other.likes)])
     hits, wanted = np.hstack([trial.lists.hits, other.lists.hits]), trial.lists.wanted
 
     def quality(placed: Floats) -> Floats:
@@ -87,7 +87,3 @@ def _best_match(levels: Levels, trial: Trial) -> float:
     scores = levels.blend.score_lists(trial.first(300).lists)
     tops = [np.quantile(row[np.isfinite(row)], 0.98) for row in scores if np.isfinite(row).any()]
     return float(np.median(tops)) if tops else 0.0
-
-
-def _verdicts(levels: Levels, trial: Trial) -> Any:
-    return trial.fits >= np.array([levels.gate.threshold(likes) for likes in trial.likes])[:, None]

@@ -35,7 +35,7 @@ def explain(reading: Reading, rated_blend: Blend, unrated_blend: Blend, items: I
         return slopes[:, first : first + len(VIEWS)] / lengths @ interest.weights.T
 
     (columns, values), (own_columns, own_values) = likeness.features(items), likeness.features(interest.items)
-    shares = overlaps(columns, values, own_columns, own_values, len(reading.outlook.content))
+    shares = overlaps((columns, values), (own_columns, own_values), len(reading.outlook.content))
     content_lengths = (reading.outlook.content[own_columns] * own_values[..., None]).sum(axis=1) * interest.weights
     cosines = vectors @ reading.vectors.T
     by_item = pull(TASTE, np.linalg.norm(interest.weights.T @ reading.vectors, axis=1) + 1e-6) * cosines

@@ -17,13 +17,17 @@ _SHARES = np.concatenate([[0.0025, 0.005, 0.01], np.arange(0.02, 0.97, 0.03)])
 
 
 class Gate(Part):
-    """Accepts an item whose `svm_fit` reaches the threshold. Histories are banded by their number of likes."""
+    """Accepts an item whose SVM fit reaches the threshold. Histories are banded by their number of likes."""
 
     edges: tuple[int, ...] = ()
     thresholds: tuple[float, ...] = (UNCALIBRATED,)
 
     def threshold(self, likes: int) -> float:
         return self.thresholds[bisect_right(self.edges, likes)] if likes else OPEN
+
+    def verdicts(self, fits: Floats, likes: Ints) -> Bools:
+        """`fits` has a row for each user."""
+        return fits >= np.array([self.threshold(count) for count in likes])[:, None]
 
 
 def gains(scores: Floats, accepted: Bools, hits: Bools, wanted: Ints) -> Floats:

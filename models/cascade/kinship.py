@@ -37,11 +37,12 @@ class Kinship(Part):
 
     def standing_of(self, features: Features) -> Floats:
         columns, values = features
+        width = len(self.means)
         usual = self.facts.sum(axis=0) / max(self.facts[:, 0].sum(), 1)
         sums = np.tile(0.05 * usual + 1e-6, (len(columns), 1))
         for a, b in blocks(len(columns), 1024):
             for c, d in blocks(len(self.facts), 256):
-                cosines = overlaps(columns[a:b], values[a:b], *(part[c:d] for part in self.anchors), len(self.means))
+                cosines = overlaps((columns[a:b], values[a:b]), (self.anchors[0][c:d], self.anchors[1][c:d]), width)
                 cosines *= abs(cosines) + cosines
                 sums[a:b] += np.square(cosines, out=cosines) @ self.facts[c:d] / 4  # cos⁴ where the cosine is positive
         number, commonness = sums[:, 0], abs((values * self.means[columns]).sum(axis=1))
@@ -50,8 +51,8 @@ class Kinship(Part):
 
     def resemblance(self, features: Features, liked: Features) -> Floats:
         """Items × likes: a cosine in which rare features count for more."""
-        sharp = [part for c, v in (features, liked) for part in (c, unit(v * self.rarities[c]))]
-        return np.maximum(overlaps(*sharp, len(self.means)), 0)
+        items, likes = ((columns, unit(values * self.rarities[columns])) for columns, values in (features, liked))
+        return np.maximum(overlaps(items, likes, len(self.means)), 0)
 
     def signals(self, items: Ints, features: Features, liked: Features) -> Floats:
         """Items × SIGNALS, for unrated items."""
@@ -86,8 +87,9 @@ def strongest_features(matrix: csr_array, width: int | None = None) -> Features:
 
 
 @kernel
-def overlaps(columns: Ints, values: Floats, other_columns: Ints, other_values: Floats, n_features: int) -> Floats:
+def overlaps(features: Features, others: Features, n_features: int) -> Floats:
     """Items × others: the product of their features."""
+    (columns, values), (other_columns, other_values) = features, others
     slots, used = np.zeros(n_features, np.int32), 0
     for column in other_columns.ravel():
         if not slots[column]:

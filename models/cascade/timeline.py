@@ -90,7 +90,7 @@ def _signals(clock: Floats, counts: Floats, history: Ints, times: Floats, items:
     signals = np.empty((len(items), WIDTH), np.float32)
     user = heat, heat - usual, np.log(ages[-1] + 0.005), np.log(abs(ages[0] - ages[-1]) + 0.001)
     for at in range(len(items)):
-        for window, rows in enumerate(four_products(windows, counts, items[at])):
-            signals[at, window] = np.log(rows + np.float32(_FLOOR / 2))
+        for column, rows in enumerate(four_products(windows, counts, items[at])):
+            signals[at, column] = np.log(rows + np.float32(_FLOOR / 2))
         signals[at, 4], signals[at, 5], signals[at, 6], signals[at, 7] = user
     return signals

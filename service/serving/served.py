@@ -102,7 +102,7 @@ class Served:
         """From item ids, ratings, times and events. Unknown items say nothing, and are left out."""
         ids, ratings, times, events = columns or ((), (), (), ())
         items, strengths = self.find(ids), self.scale.strengths.take(events) if any(events) else 1
-        ratings, times = np.array(ratings, np.float32), np.array(times, np.float64) / rules.SECOND
-        history = History.of(self.scale.for_models, items, ratings, times, orjson.loads(attributes), strengths)
+        seconds = np.array(times, np.float64) / rules.SECOND
+        history = History.of(self.scale.for_models, items, ratings, seconds, orjson.loads(attributes), strengths)
         known = history.items < len(self.shown)
         return history if np.count_nonzero(known) == len(known) else history.part_of(known)
