@@ -89,8 +89,9 @@ class Recommender:
         made = answer(served, subject_of(served, user_id, history), options, {"user_id": user_id}, stored_user)
         size = len(made.json) + len(options.filter or "") + len(options.boost or "") + _ENTRY_BYTES
         if served.version and options.candidates is None and not options.exclude and size < _CACHE_BYTES / 16:
+            kept = made._replace(json=bytes(memoryview(made.json)))  # orjson's bytes hold on to their whole buffer
             with self._answers_lock:
-                self._answers[key] = made, size
+                self._answers[key] = kept, size
         return made
 
     def for_visitor(self, posted: Sequence[Mapping[str, Any]], options: Options, revisions: Revisions) -> Answer:
