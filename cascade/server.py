@@ -118,6 +118,7 @@ def _application(address: str, workers: int) -> _Application:
         "control_socket_disable": True,
         "logger_class": _Logger,
         "pre_fork": WebWorker.pre_fork,
+        "child_exit": WebWorker.child_exit,
         "post_worker_init": lambda worker: (shelf.watch(), recorder.watch()),
         "worker_exit": lambda arbiter, worker: recorder.flush(),
     }

@@ -13,9 +13,9 @@ THREADS = 128  # they start on demand; there are many so that slow clients and w
 _LINGER_MS = 20
 _PATIENCE = 0.02  # seconds that a read waits for its turn, before it goes ahead anyway
 _SHED_EVERY = 0.02  # seconds
-_SEATS = 1024
+_SEATS = 256
 
-# Each worker's number of connections. It is made before the fork, so that all of them see it.
+# For each worker, 1 + its number of connections; 0 in a free seat. Made before the fork, so that all of them see it.
 _loads = memoryview(mmap.mmap(-1, 4 * _SEATS)).cast("i")
 
 
@@ -27,6 +27,10 @@ class WebWorker(ThreadWorker):
         taken = {other.seat for other in arbiter.WORKERS.values()}
         worker.seat = min(set(range(len(taken) + 1)) - taken) % _SEATS
 
+    @staticmethod
+    def child_exit(arbiter: Arbiter, worker: "WebWorker") -> None:
+        _loads[worker.seat] = 0
+
     def init_process(self) -> None:
         self._last_in_line, self._shed_at = threading.Lock(), 0.0
         # A request reads twenty settings, each through a slow lookup.
@@ -35,7 +39,7 @@ class WebWorker(ThreadWorker):
 
     def notify(self) -> None:
         super().notify()
-        _loads[self.seat] = self.nr_conns
+        _loads[self.seat] = 1 + self.nr_conns
 
     def handle(self, conn: Any) -> Any:
         """A thread stays with a busy connection. Passing it through the poller takes as long as a cached answer."""
@@ -63,7 +67,7 @@ class WebWorker(ThreadWorker):
         if self.nr_conns < 2 or (now := time.monotonic()) < self._shed_at:
             return False
         self._shed_at = now + _SHED_EVERY
-        return bool(self.nr_conns > min(_loads[: self.cfg.workers]) + 1)
+        return bool(self.nr_conns > min(filter(None, _loads), default=self.nr_conns))
 
     def _keepalive_after(self, conn: Any, keepalive: bool) -> bool:
         """Looking for the unread rest of a body takes several system calls, even where there is no body."""

@@ -146,6 +146,20 @@ def test_explanations_name_the_likes_and_attributes_behind_an_item(model):
         assert ("genre", f"g{item % GENRES}") in why.attributes
 
 
+def test_an_unrated_sequel_goes_to_those_who_liked_its_forerunner():
+    """Each user likes both parts of a few series, which share nothing else. The last ten sequels have no ratings."""
+    random, series = np.random.default_rng(0), 80
+    chosen = ((user, one) for user in range(150) for one in random.choice(series, 6, replace=False))
+    rows = [(user, item) for user, one in chosen for item in (one, series + one) if item < 2 * series - 10]
+    titles = [{"title": f"saga{item % series} {'first' if item < series else 'second'}"} for item in range(2 * series)]
+    data = Dataset.of(SCALE, *zip(*rows, strict=True), user_attributes=[{}] * 150, item_attributes=titles)
+    model, sequels = train(find("cascade"), data, {}, Run())[0].model, np.arange(2 * series - 10, 2 * series)
+    for sequel in sequels:
+        profile = model.fold_in(History.of(SCALE, [1, 2, 3, sequel - series]))
+        assert rank(profile, sequels).items[0] == sequel
+        assert profile.explain(np.array([sequel]))[0].items[0] == sequel - series
+
+
 def test_the_same_seed_gives_the_same_model(trained):
     again, _ = train(find("cascade"), planted(), {}, Run())
     np.testing.assert_equal(to_plain(again), to_plain(trained[0]))
