@@ -5,12 +5,9 @@ import numpy as np
 from models.algebra import unit
 from models.cascade.crowd import ROWS, TRENDING, Crowd
 from models.cascade.interest import Interest
-from models.cascade.kinship import OWN, PROMISE
-from models.cascade.likeness import Likeness
 from models.data import Bools, Floats, Ints
 from models.kernels import brief_kernel, kernel
 from models.method import POOL
-from models.neighbours import first_eligible
 from models.parts import Part
 from models.sparse import Graph, Rows
 from models.table import Table
@@ -18,7 +15,6 @@ from models.taste import TasteSpace
 
 NEIGHBOURS = 200
 NEAR = 10  # of the seldom rated items, and as many again of those added or edited since training
-PROMISING = 5  # unrated items whose kin are the most liked
 REACH = 80  # how far down each neighbour list to look
 CELL = 200
 PROBES = 3
@@ -26,7 +22,6 @@ PROBES = 3
 
 class Sources(Part):
     trending: Ints  # every trained item, best first
-    promising: Ints  # unrated items, best first
     centres: Floats  # of cells in taste space
     cells: Rows  # the items in each that have fewer than three ratings
 
@@ -35,15 +30,12 @@ class Sources(Part):
         graphs, history = (crowd.ease.arrays, crowd.sequence.arrays), (interest.items, interest.weights)
         neighbours = _neighbours(*graphs, *history, eligible, NEIGHBOURS)
         near = _near(self.centres, self.cells.arrays, taste.vectors.arrays, aim, eligible)
-        promising = first_eligible(self.promising, eligible, PROMISING)
-        return _merge(neighbours, near, promising, self.trending, eligible, POOL)
+        return _merge(neighbours, near, self.trending, eligible, POOL)
 
 
-def fit_sources(crowd: Crowd, likeness: Likeness, seed: int) -> Sources:
+def fit_sources(crowd: Crowd, taste: TasteSpace, seed: int) -> Sources:
     """Cells keep the search for near items short in a large catalogue. A few rounds of spherical k-means make them."""
     trending = np.lexsort((-crowd.standing[:, ROWS], -crowd.standing[:, TRENDING])).astype(np.int32)
-    taste, unrated = likeness.taste, np.flatnonzero(~likeness.rated[:-1]).astype(np.int32)
-    promising = unrated[np.argsort(-likeness.kinship.standing.trained[unrated, PROMISE - OWN], kind="stable")]
     items = np.flatnonzero((crowd.standing[:, ROWS] < np.log1p(2.5)) & taste.vectors.trained.any(axis=1))
     vectors = taste.vectors.trained[items]
     centres = vectors[np.random.default_rng(seed).permutation(len(items))[: min(1 + len(items) // CELL, 1000)]]
@@ -53,7 +45,7 @@ def fit_sources(crowd: Crowd, likeness: Likeness, seed: int) -> Sources:
         np.add.at(centres, cell, vectors)
         centres = unit(centres)
     sizes, members = np.bincount(cell, minlength=len(centres)), items[np.argsort(cell, kind="stable")]
-    return Sources(trending, promising, centres, Rows.join([(sizes, members, np.empty(0, np.float32))]))
+    return Sources(trending, centres, Rows.join([(sizes, members, np.empty(0, np.float32))]))
 
 
 @brief_kernel
@@ -130,9 +122,9 @@ def _best(items: Ints, scores: Floats, eligible: Bools, count: int) -> Ints:
 
 
 @brief_kernel
-def _merge(neighbours: Ints, near: Ints, promising: Ints, trending: Ints, eligible: Bools, size: int) -> Ints:
+def _merge(neighbours: Ints, near: Ints, trending: Ints, eligible: Bools, size: int) -> Ints:
     pool, taken, count = np.empty(size, np.int32), np.zeros(len(eligible), np.bool_), 0
-    for source in (neighbours, near, promising, trending):
+    for source in (neighbours, near, trending):
         for item in source:
             if count == size:
                 break

@@ -33,7 +33,7 @@ class Evidence(Part):
 def fit_evidence(data: Dataset, content: Content, features: csr_array, neighbours: Rows, seed: int) -> Evidence:
     timeline, ages = fit_timeline(data)
     likeness, crowd = fit_likeness(data, ages, content, features, seed), fit_crowd(data, neighbours, timeline, ages)
-    sources = fit_sources(crowd, likeness, seed)
+    sources = fit_sources(crowd, likeness.taste, seed)
     return Evidence(likeness, crowd, timeline, sources, fit_ratings(data, likeness.taste, features))
 
 

@@ -18,7 +18,7 @@ SIGNALS = (
     *("kin: nearest like", "kin: close likes", "kin: loose likes"),
     *("kin: mean log likes", "kin: mean likes", "kin: number", "described: fully", "described: commonly"),
 )
-CLOSE, LOOSE, PROMISE = 1, 2, 4
+CLOSE, LOOSE = 1, 2
 OWN = 3  # the signals before this one depend on the user
 MAX_FEATURES = 48
 ANCHORS = 1024  # of the most liked items, and as many again to stand for the others

@@ -10,7 +10,7 @@ from models.parts import Part
 
 BUDGET = 0.01  # the share of nDCG that showing more unrated items may cost
 SLOPES = (1.0, 0.5, 0.25, 0.1)
-LIFTS = np.arange(2, -4.5, -0.5)
+LIFTS = np.arange(0, -4.25, -0.25)  # an item that nobody has picked so far starts no higher than an added one
 
 
 class Placement(Part):
