@@ -47,7 +47,8 @@ def spread(
 
 
 @contextmanager
-def spread_by(spreader: Spreader) -> Iterator[None]:
+def spread_by(spreader: Spreader | None) -> Iterator[None]:
+    """With None, the jobs stay on this machine."""
     token = _spreader.set(spreader)
     try:
         yield

@@ -17,7 +17,7 @@ from models.cascade.tuning import GAMMAS, PENALTIES, choose_gamma, choose_penalt
 from models.content import Content, fit_content
 from models.data import Dataset, History, Scale
 from models.demographics import fit_demographics
-from models.kernels import spread
+from models.kernels import spread, spread_by
 from models.method import POOL, Method, Run
 from models.metrics import rmse
 from models.params import Param, Params
@@ -54,7 +54,8 @@ def fit_cascade(data: Dataset, params: Params, run: Run) -> Cascade:
     unfitted, affordable = Boundaries.none(nu, gamma), EXTRA_ROWS // max(len(data), 1)
     by_time = holdout is not None and holdout.split == "time"
     given = data, content, features, unfitted, seed
-    with threadpool_limits(1, "blas"):  # the products are small, and the jobs have threads of their own
+    # These jobs are few and carry much data, so they stay here, in threads. Their products are too small for more.
+    with spread_by(None), threadpool_limits(1, "blas"):
         rehearsals = [rehearse(evidence, unfitted, data.scale, holdout.cases() if holdout else _without_future(data))]
         if by_time and affordable >= EARLIER_MOMENTS:
             shares = EARLIER_STEP ** np.arange(1, EARLIER_MOMENTS + 1)
