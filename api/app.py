@@ -8,29 +8,16 @@ import flask_smorest
 import orjson
 from flask.json.provider import JSONProvider
 
-from api import (
-    admin,
-    auth,
-    dashboard,
-    discovery,
-    entities,
-    errors,
-    experiments,
-    health,
-    metrics,
-    monitoring,
-    privacy,
-    ratings,
-    recommendations,
-    routing,
-)
-from api.blueprint import MAX_BODY
-from api.context import Context
-from service.keys import Keyring
+from api import dashboard
+from api.http import auth, errors, metrics, routing
+from api.http.blueprint import MAX_BODY
+from api.http.context import Context
+from api.resources import admin, discovery, entities, experiments, health, monitoring, privacy, ratings, recommendations
+from service.access.keys import Keyring
 from service.monitoring.recorder import Recorder
 from service.serving.recommender import Recommender
 from service.store import Store
-from storage.rules import MAX_ID_LENGTH
+from storage.values.ids import MAX_ID_LENGTH
 
 _BLUEPRINTS = (
     recommendations.blueprint,

@@ -13,17 +13,17 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.folders import Folder, read_folder
-from models.cascade.blend import Plan
-from models.cascade.calibration import RATED, UNRATED, fit_levels
-from models.cascade.crowd import fit_ease
-from models.cascade.evidence import fit_evidence
-from models.cascade.fitting import UNRATED_ROUNDS
-from models.cascade.gate import gains
-from models.cascade.trials import Attempt, rehearse, rehearse_unrated
-from models.cascade.tuning import GAMMAS, PENALTIES
-from models.content import fit_content
-from models.svm import Boundaries
-from models.validation import make_holdout
+from models.features.content import fit_content
+from models.methods.cascade.gate import gains
+from models.methods.cascade.ranker import Plan
+from models.methods.cascade.signals.collaborative import fit_ease
+from models.methods.cascade.signals.signal_models import fit_evidence
+from models.methods.cascade.training.calibration import RATED, UNRATED, fit_levels
+from models.methods.cascade.training.fitting import UNRATED_ROUNDS
+from models.methods.cascade.training.folds import Attempt, rehearse, rehearse_unrated
+from models.methods.cascade.training.tuning import GAMMAS, PENALTIES
+from models.numerics.svm import Boundaries
+from models.validation.holdout import make_holdout
 
 USERS = 1500
 SEED = 0

@@ -12,17 +12,17 @@ import numpy as np
 from benchmarks.deployment import print_table
 from benchmarks.folders import Folder, read_folder
 from benchmarks.quality import judged_users, mean_ndcg
-from evaluation import music
+from evaluation.generators import music
 from models import registry, training
-from models.data import Dataset, Scale
-from models.method import Run
-from models.personal_similarity import fit_sense
-from service.bundle import Bundle
+from models.core.data import Dataset, Scale
+from models.core.method import Run
+from models.similarity.personal_metric import fit_personal_metric
 from service.serving import lists
+from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
 from service.serving.recommender import subject_of
-from service.serving.served import Served
-from service.snapshot import Snapshot
+from service.training.artifact import Artifact
+from service.training.snapshot import Snapshot
 
 SETTINGS = {
     "Plain": Options(),
@@ -33,24 +33,24 @@ SUBSETS = [("tempo",), ("year",), ("energy",), ("acousticness",), ("energy", "te
 LISTENERS, NOISE = 120, 0.1
 
 
-def serve(data: Dataset) -> Served:
+def serve(data: Dataset) -> LoadedModel:
     fitted = training.fit(registry.find(registry.DEFAULT), data, {}, Run())
     taken = Snapshot(data, [], [str(item) for item in range(data.n_items)], np.ones(data.n_items, bool), {})
-    return Served.of(1, "", Bundle.of(fitted, taken, 0), {"scale": None, "taken_at": 0, "catalogue_revision": 0})
+    return LoadedModel.of(1, "", Artifact.of(fitted, taken, 0), {"scale": None, "taken_at": 0, "catalogue_revision": 0})
 
 
 def trade_offs(folder: Folder) -> dict[str, dict[str, float]]:
     held = folder.held_out()
     train, test = folder.dataset(~held), folder.dataset(held)
-    served, quality, coverage, spread = serve(train), {}, {}, {}
-    assert served.taste
+    loaded, quality, coverage, spread = serve(train), {}, {}, {}
+    assert loaded.taste
     for name, options in SETTINGS.items():
         shown = {
-            user: lists.page(served, subject_of(served, str(user), train.history(user)), options).listed.items
+            user: lists.page(loaded, subject_of(loaded, str(user), train.history(user)), options).listed.items
             for user in judged_users(train, test)
         }
         quality[name], coverage[name] = mean_ndcg(shown, test), len(np.unique(np.concatenate(list(shown.values()))))
-        cosines = (np.triu(vectors @ vectors.T, 1).sum() / 45 for vectors in map(served.taste.take, shown.values()))
+        cosines = (np.triu(vectors @ vectors.T, 1).sum() / 45 for vectors in map(loaded.taste.take, shown.values()))
         spread[name] = 1 - float(np.mean(list(cosines)))  # a list of ten has 45 pairs
     return {
         f"{folder.name}: nDCG@10": quality,
@@ -67,11 +67,11 @@ def personal_similarity() -> dict[str, dict[str, float]]:
     users = np.unique([row["user_id"] for row in generated.ratings], return_inverse=True)[1]
     items = [indexes[row["item_id"]] for row in generated.ratings]
     ratings = [row["rating"] for row in generated.ratings]
-    served = serve(
+    loaded = serve(
         Dataset.of(Scale(), users, items, ratings, user_attributes=[{}] * (users.max() + 1), item_attributes=tracks)
     )
-    assert served.taste
-    assert served.companions
+    assert loaded.taste
+    assert loaded.similarity_index
     results = {}
     for reports in (5, 10, 20, 50):
         outcomes = []
@@ -81,9 +81,9 @@ def personal_similarity() -> dict[str, dict[str, float]]:
             points /= points.std(axis=0) * np.sqrt(len(hidden))
             (first, second), query = random.integers(len(tracks), size=(2, reports)), int(random.integers(len(tracks)))
             said = np.exp(-np.linalg.norm(points[first] - points[second], axis=1)) + random.normal(0, NOISE, reports)
-            sense = fit_sense(served.companions.signatures, first, second, said.clip(0, 1))
+            sense = fit_personal_metric(loaded.similarity_index.embeddings, first, second, said.clip(0, 1))
             truth = np.delete(np.exp(-np.linalg.norm(points - points[query], axis=1)), query)
-            common = served.taste.similarities(served.taste.take(np.array([query]))[0], len(tracks))
+            common = loaded.taste.similarities(loaded.taste.take(np.array([query]))[0], len(tracks))
             own = sense.similarities(query, len(tracks)) if sense else common
             felt = (truth[np.argsort(-np.delete(scores, query))[:10]].mean() for scores in (own, common))
             outcomes.append((bool(sense and tuple(sense.names) == hidden), *felt))

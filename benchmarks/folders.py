@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from models.data import Bools, Dataset, Ints, Scale
+from models.core.data import Bools, Dataset, Ints, Scale
 
 HELD_OUT = 0.2
 

@@ -29,11 +29,11 @@ from threadpoolctl import threadpool_limits
 from benchmarks.folders import read_folder
 from benchmarks.methods_contest import Peers, Split, generate, ours
 from benchmarks.quality import judged_users, mean_ndcg, rating_error, top_lists
-from models.errors import MethodError
-from models.method import Run
+from cascade_errors import MethodError
+from models.core.method import Run
 from models.registry import METHODS
-from models.splits import hold_out
 from models.training import fit
+from models.validation.splits import hold_out
 
 Table = Iterator[Sequence[str]]  # the heading, then the rows
 MILLION = 1_000_000

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.quality import judged_users, mean_ndcg, rating_error, top_lists
-from models.data import Dataset, Scale
-from models.method import Run
-from models.metrics import rmse
+from models.core.data import Dataset, Scale
+from models.core.method import Run
 from models.registry import find
 from models.training import fit
+from models.validation.metrics import rmse
 
 HERE = Path(__file__).parent
 

@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.folders import Folder, read_folder
-from models.data import Dataset, Ints
-from models.method import Method, Run
-from models.metrics import TOP, ndcg, rmse
-from models.ranking import rank, recommend
+from models.core.data import Dataset, Ints
+from models.core.method import Method, Run
+from models.ranking.ordering import rank, recommend
 from models.registry import DEFAULT, find
 from models.training import Fitted, fit
+from models.validation.metrics import TOP, ndcg, rmse
 
 Lists = dict[int, Ints]
 

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.folders import read_folder
-from evaluation import drift
-from service import entities, ratings, scale
+from evaluation.generators import drift
+from service.data import entities, ratings, scale
 from service.experiments import foreground, requests
 from service.settings import Settings
 from service.store import Store, open_store

@@ -28,7 +28,7 @@ class Id(click.ParamType):
     name = "id"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        from storage.rules import parse_id
+        from storage.values.ids import parse_id
 
         return parse_id(value)
 

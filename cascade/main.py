@@ -4,9 +4,8 @@ from typing import Any
 
 import click
 
-from cascade import data, demo, evaluate, keys, recommend, running, training
-from models.errors import MethodError
-from storage.errors import CascadeError
+from cascade.commands import data, demo, evaluate, keys, recommend, running, training
+from cascade_errors import CascadeError
 
 
 class _Cascade(click.Group):
@@ -17,7 +16,7 @@ class _Cascade(click.Group):
             raise  # Click ends quietly when the reader has had enough
         except UnicodeEncodeError:
             raise click.ClickException("an argument is not UTF-8 text, or the output cannot take UTF-8") from None
-        except (CascadeError, MethodError, OSError) as error:
+        except (CascadeError, OSError) as error:
             raise click.ClickException(str(error)) from None
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evaluation import metrics
-from evaluation.tally import Tally
+from evaluation.metrics import formulas
+from evaluation.metrics.tally import Tally
 
 
 class Shown(NamedTuple):
@@ -34,8 +34,8 @@ def score(lists: Sequence[Shown], reactions: Mapping[int, Mapping[str, Reaction]
                 hits[place] |= theirs[item].liked
                 pairs[shown.user, item] = shown.user, theirs[item].rating, shown.predictions[item]
     owners, ratings, predicted = np.array(list(pairs.values()), float).reshape(-1, 3).T
-    errors = metrics.errors(owners.astype(int), users, ratings, predicted)
-    hit_rate = metrics.hit_rate(np.array([shown.user for shown in lists], int), users, hits)
+    errors = formulas.errors(owners.astype(int), users, ratings, predicted)
+    hit_rate = formulas.hit_rate(np.array([shown.user for shown in lists], int), users, hits)
     return {"hit_rate": hit_rate, "rmse": errors["rmse"], "mae": errors["mae"]}
 
 

@@ -1,33 +1,33 @@
 """Every method, by name."""
 
-from models import baselines
-from models.attributes.demographic import DEMOGRAPHIC
-from models.attributes.profiles import CONTENT_COSINE, NAIVE_BAYES
-from models.cascade.fitting import CASCADE
-from models.classes.k_means import K_MEANS
-from models.classes.naive_bayes import NAIVE_BAYES_CF
-from models.errors import MethodError
-from models.factors import bpr, ratings
-from models.factors.log_linear import LOG_LINEAR
-from models.factors.wrmf import WRMF
-from models.hybrids.switching import switching
-from models.hybrids.weighted import weighted
-from models.knn.items import ITEM_KNN
-from models.knn.personality import PERSONALITY
-from models.knn.streams import CFSTREAM, XSTREAMS
-from models.knn.users import PEARSON, USER_KNN, VECTOR
-from models.linear.bpr_slim import BPR_SLIM
-from models.linear.least_squares import EASE, SLIM
-from models.method import Method
-from models.popularity import POPULAR, TRENDING
-from models.published import methods as published
+from cascade_errors import MethodError
+from models.core.method import Method
+from models.methods.baselines import averages
+from models.methods.baselines.popularity import POPULAR, TRENDING
+from models.methods.bayes.naive_bayes_cf import NAIVE_BAYES_CF
+from models.methods.cascade.training.fitting import CASCADE
+from models.methods.clusters.k_means import K_MEANS
+from models.methods.content.demographic import DEMOGRAPHIC
+from models.methods.content.profiles import CONTENT_COSINE, NAIVE_BAYES
+from models.methods.factors import bpr, ratings
+from models.methods.factors.log_linear import LOG_LINEAR
+from models.methods.factors.wrmf import WRMF
+from models.methods.hybrids.switching import switching
+from models.methods.hybrids.weighted import weighted
+from models.methods.knn.items import ITEM_KNN
+from models.methods.knn.personality import PERSONALITY
+from models.methods.knn.streams import CFSTREAM, XSTREAMS
+from models.methods.knn.users import PEARSON, USER_KNN, VECTOR
+from models.methods.linear.bpr_slim import BPR_SLIM
+from models.methods.linear.least_squares import EASE, SLIM
+from models.methods.published import methods as published
 
 _SINGLE = {
     method.name: method
     for family in (
         (CASCADE, *published.METHODS),
         (PEARSON, VECTOR, PERSONALITY, USER_KNN, ITEM_KNN, XSTREAMS, CFSTREAM),
-        (*baselines.METHODS, POPULAR, TRENDING),
+        (*averages.METHODS, POPULAR, TRENDING),
         (*ratings.METHODS, LOG_LINEAR, *bpr.METHODS, WRMF),
         (EASE, SLIM, BPR_SLIM),
         (CONTENT_COSINE, NAIVE_BAYES, DEMOGRAPHIC),

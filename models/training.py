@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from models.data import Dataset, Floats, Scale
-from models.errors import MethodError
-from models.method import Method, Model, Run
-from models.params import Params, parse_params
-from models.parts import Part, is_finite
-from models.popularity import like_counts
-from models.validation import make_holdout, validate
+from cascade_errors import MethodError
+from models.core.data import Dataset, Floats, Scale
+from models.core.method import Method, Model, Run
+from models.core.params import Params, parse_params
+from models.core.parts import Part, is_finite
+from models.methods.baselines.popularity import like_counts
+from models.validation.holdout import make_holdout, validate
 
 
 class Fitted(Part):

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from evaluation import music
+from evaluation.generators import music
 from models import registry
-from service import entities, ratings, scale, training
+from service.data import entities, ratings, scale
 from service.experiments import foreground, requests
-from service.progress import Progress
+from service.jobs.progress import Progress
 from service.store import Store
-from storage import rules
+from service.training import trainer
+from storage.values import timestamps
 
 LISTENER = "listener-1"
 
@@ -17,9 +18,9 @@ def prepare(store: Store, progress: Progress) -> dict[str, int]:
     """Returns how many ratings, users and items there are."""
     generated = music.generate()
     entities.upsert(store, entities.ITEMS, generated.items)
-    rows = [row | {"timestamp": rules.parse_timestamp(row["timestamp"])} for row in generated.ratings]
+    rows = [row | {"timestamp": timestamps.parse_timestamp(row["timestamp"])} for row in generated.ratings]
     ratings.add(store, rows, scale.get(store))
-    version = training.train(store, training.plan(store), progress)
+    version = trainer.train(store, trainer.plan(store), progress)
     # The first takes a moment. The second is left to the server's job worker, so that the demo opens no later for it.
     foreground.run(store, _experiment("Baselines", "baseline", "item-average", "trending", "popular"))
     requests.start(store, _experiment("The cascade and others", registry.DEFAULT, "ease", "item-knn", "popular"))

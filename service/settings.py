@@ -7,7 +7,7 @@ import environs
 import platformdirs
 from environs import validate
 
-from storage.errors import InvalidError
+from cascade_errors import InvalidError
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """What every use case works on: the database, with the settings."""
 
 from service.settings import Settings
-from storage import schema
-from storage.database import Database
-from storage.group_commit import RatingWriter
+from storage.data.group_commit import RatingWriter
+from storage.db.database import Database
+from storage.schema import upgrade
 
 
 class Store(Database):
@@ -17,9 +17,9 @@ class Store(Database):
 def open_store(settings: Settings | None = None) -> Store:
     """A store that is ready for use; an empty one sets itself up."""
     store = Store(settings or Settings.from_environment())
-    schema.prepare(store)
+    upgrade.prepare(store)
     return store
 
 
 def migrate() -> dict[str, str | None]:
-    return {"found": schema.migrate(Store(Settings.from_environment())), "schema": schema.HEAD}
+    return {"found": upgrade.migrate(Store(Settings.from_environment())), "schema": upgrade.HEAD}

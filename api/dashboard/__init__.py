@@ -2,8 +2,8 @@
 
 import flask
 
-from api import auth
 from api.dashboard import experiments, formats, live, overview, shell, users
+from api.http import auth
 
 
 def register(app: flask.Flask) -> None:

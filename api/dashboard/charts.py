@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from api.dashboard.formats import link
-from evaluation import design, drift
-from evaluation.glossary import METRICS
+from evaluation.experiments import design
+from evaluation.generators import drift
+from evaluation.metrics.glossary import METRICS
 
 Chart = dict[str, Any]
 Report = Mapping[str, Any]

@@ -5,17 +5,17 @@ from typing import Any
 
 import flask
 
-from api import experiment_schemas as schemas
-from api.context import store
 from api.dashboard import charts, forms
 from api.dashboard.shell import REFUSALS, explain, go
-from api.experiments import send_csv
-from evaluation.design import SETTINGS, USUAL_METHODS, from_text
-from evaluation.glossary import METRICS
-from evaluation.splits import KINDS
-from evaluation.studies import STUDIES
-from service import training
+from api.http.context import store
+from api.resources import experiment_schemas as schemas
+from api.resources.experiments import send_csv
+from evaluation.experiments.design import SETTINGS, USUAL_METHODS, from_text
+from evaluation.experiments.splits import KINDS
+from evaluation.experiments.studies import STUDIES
+from evaluation.metrics.glossary import METRICS
 from service.experiments import reports, requests
+from service.training import trainer
 
 blueprint = flask.Blueprint("experiments", __name__, url_prefix="/experiments")
 
@@ -37,7 +37,7 @@ def new(problem: str | None = None) -> Any:
     return flask.render_template(
         "new_experiment.html",
         problem=problem,
-        methods=training.methods(),
+        methods=trainer.methods(),
         chosen=flask.request.form.getlist("method") if problem else USUAL_METHODS,
         settings={param.name: param for param in SETTINGS},
         splits=KINDS,

@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 import flask
 from jinja2 import Undefined
 
-from evaluation.glossary import METRICS
-from storage import rules
+from evaluation.metrics.glossary import METRICS
+from storage.values import timestamps
 
 _NOTHING = "–"
 _TITLES = ("title", "name")
@@ -23,7 +23,7 @@ def percent(value: float | None, places: int = 1) -> str:
 
 
 def moment(timestamp: int | None) -> str:
-    return _NOTHING if timestamp is None else rules.to_iso(timestamp)[:16].replace("T", " ")
+    return _NOTHING if timestamp is None else timestamps.to_iso(timestamp)[:16].replace("T", " ")
 
 
 def value(given: Any) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 import flask
 import marshmallow as ma
 
-from api.fields import whole
+from api.http.fields import whole
 
 
 class _Offset(ma.Schema):

@@ -4,12 +4,12 @@ from typing import Any
 
 import flask
 
-from api.context import store
 from api.dashboard import charts, forms
 from api.dashboard.shell import go
-from api.monitoring import AbTestRequest
-from service import versions
+from api.http.context import store
+from api.resources.monitoring import AbTestRequest
 from service.monitoring import ab_tests, days
+from service.training import versions
 
 blueprint = flask.Blueprint("live", __name__, url_prefix="/live")
 

@@ -4,12 +4,13 @@ from typing import Any
 
 import flask
 
-from api.admin import Retrain
-from api.context import store
 from api.dashboard import charts, forms
 from api.dashboard.shell import go
-from service import jobs, status, training, versions
-from service.monitoring import days
+from api.http.context import store
+from api.resources.admin import Retrain
+from service.jobs import job_requests
+from service.monitoring import days, status
+from service.training import trainer, versions
 
 blueprint = flask.Blueprint("overview", __name__)
 
@@ -23,15 +24,15 @@ def show() -> Any:
         data=status.overview(store()),
         versions=kept,
         active=next((version for version in kept if version["active"]), None),
-        jobs=jobs.page(store(), 8, 0)["items"],
+        jobs=job_requests.page(store(), 8, 0)["items"],
         live=charts.live(live) if live else None,
-        methods=training.methods(),
+        methods=trainer.methods(),
     )
 
 
 @blueprint.post("/retrain")
 def retrain() -> Any:
-    jobs.retrain(store(), **forms.read(Retrain, params=forms.params(flask.request.form.get("method", ""))))
+    job_requests.retrain(store(), **forms.read(Retrain, params=forms.params(flask.request.form.get("method", ""))))
     return go("overview.show", done="queued")
 
 
@@ -43,11 +44,11 @@ def activate(version: int) -> Any:
 
 @blueprint.get("/jobs/<number:job_id>")
 def follow_job(job_id: int) -> Any:
-    job = jobs.get(store(), job_id)
+    job = job_requests.get(store(), job_id)
     return {name: job[name] for name in ("status", "progress", "stage")}
 
 
 @blueprint.post("/jobs/<number:job_id>/cancel")
 def cancel_job(job_id: int) -> Any:
-    jobs.cancel(store(), job_id)
+    job_requests.cancel(store(), job_id)
     return go("overview.show", done="cancelled")

@@ -9,13 +9,12 @@ import flask
 import marshmallow as ma
 from werkzeug.exceptions import Forbidden, HTTPException
 
-from api import errors
-from api.context import store
-from models.errors import MethodError
-from service import sessions
-from storage.errors import CascadeError
+from api.http import errors
+from api.http.context import store
+from cascade_errors import CascadeError
+from service.access import sessions
 
-REFUSALS = (ma.ValidationError, CascadeError, MethodError)
+REFUSALS = (ma.ValidationError, CascadeError)
 _COOKIE = "cascade_session"
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "

@@ -5,10 +5,11 @@ from typing import Any
 import flask
 import marshmallow as ma
 
-from api.context import context, store
 from api.dashboard import forms
-from api.fields import Id
-from service import entities, inspection
+from api.http.context import context, store
+from api.http.fields import Id
+from service.data import entities
+from service.serving import inspection
 
 blueprint = flask.Blueprint("users", __name__, url_prefix="/users")
 

@@ -5,12 +5,13 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
-from service import job_process
+from cascade_errors import UnavailableError
 from service.experiments import reports, requests
-from service.progress import Progress
+from service.jobs import job_process
+from service.jobs.progress import Progress
 from service.store import Store
-from storage import jobs, rules
-from storage.errors import UnavailableError
+from storage.operations import jobs
+from storage.values import timestamps
 
 
 def run(store: Store, planned: Mapping[str, Any], progress: Progress = lambda share, stage: None) -> dict[str, Any]:
@@ -35,4 +36,4 @@ def run(store: Store, planned: Mapping[str, Any], progress: Progress = lambda sh
 def _beat(store: Store, claim: jobs.Claim, ended: threading.Event) -> None:
     while not ended.wait(store.settings.job_timeout_seconds / 20):
         with contextlib.suppress(UnavailableError), store.write() as connection:
-            jobs.update(connection, claim, heartbeat_at=rules.now())
+            jobs.update(connection, claim, heartbeat_at=timestamps.now())

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from evaluation import design as designs
-from evaluation import glossary
-from evaluation.glossary import METRICS
-from evaluation.studies import STUDIES
+from cascade_errors import NotFoundError
+from evaluation.experiments import design as designs
+from evaluation.experiments.studies import STUDIES
+from evaluation.metrics import glossary
+from evaluation.metrics.glossary import METRICS
 from service.store import Store
-from storage import experiments, files, results, traces
-from storage.errors import NotFoundError
-from storage.results import WHOLE, Key
+from storage import files
+from storage.evaluation import experiments, results, user_records
+from storage.evaluation.results import WHOLE, Key
 
 _NO_REPORT: dict[str, Any] = {"metrics": {}, "intervals": {}, "error": None}
 
@@ -32,7 +33,8 @@ def page(store: Store, n: int, offset: int) -> dict[str, Any]:
 
 def _describe(row: Any, stored: Sequence[Any]) -> dict[str, Any]:
     facts = row._asdict()
-    design, basis = facts.pop("design"), facts.pop("basis") or {"data": None, "scale": None, "batches": []}
+    design = facts.pop("design")
+    snapshot = facts.pop("basis") or {"data": None, "scale": None, "batches": []}
     labels = designs.labels(design["variants"])
     variants = {
         number: {"variant": number, "label": labels[number - 1], **variant, **_NO_REPORT, "batches": []}
@@ -49,7 +51,7 @@ def _describe(row: Any, stored: Sequence[Any]) -> dict[str, Any]:
     return {
         **facts,
         **design,
-        **basis,
+        **snapshot,
         "generated": bool(design["study"] and STUDIES[design["study"]].generate),
         "winner": glossary.best(design["metric"], values),
         "results": list(variants.values()),
@@ -67,7 +69,7 @@ def users(store: Store, experiment_id: int, variant: int, batch: int, n: int, of
     with store.snapshot() as connection:
         experiments.get(connection, experiment_id)
         rows, total = results.users_page(connection, Key(experiment_id, variant, batch), n, offset)
-    return {"items": list(map(traces.describe_result, rows)), "total": total}
+    return {"items": list(map(user_records.describe_result, rows)), "total": total}
 
 
 def _rating_rows(row: Any) -> Iterator[Sequence[Any]]:
@@ -85,7 +87,7 @@ def _user_rows(row: Any) -> Iterator[Sequence[Any]]:
 
 _OF_A_USER = [name for name in METRICS if name != "coverage"]
 TABLES: dict[str, tuple[Any, Mapping[str, type]]] = {
-    "ratings": (_rating_rows, dict(zip(traces.RATING_FIELDS, (str, float, float, bool, bool), strict=True))),
+    "ratings": (_rating_rows, dict(zip(user_records.RATING_FIELDS, (str, float, float, bool, bool), strict=True))),
     "lists": (_list_rows, {"place": int, "item_id": str, "liked": bool}),
     "users": (_user_rows, dict.fromkeys(_OF_A_USER, float)),
 }

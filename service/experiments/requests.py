@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from evaluation import design
-from evaluation.studies import STUDIES
-from service import jobs as job_requests
+from cascade_errors import InvalidError
+from evaluation.experiments import design
+from evaluation.experiments.studies import STUDIES
 from service.experiments import reports
+from service.jobs import job_requests
 from service.store import Store
-from storage import experiments, jobs, results, rules
-from storage.errors import InvalidError
+from storage.evaluation import experiments, results
+from storage.operations import jobs
+from storage.values import timestamps
 
 KIND = "experiment"
-_HOUR = 3600 * rules.SECOND
+_HOUR = 3600 * timestamps.SECOND
 
 
 def plan(name: str | None = None, study: str | None = None, **request: Any) -> dict[str, Any]:
@@ -81,7 +83,7 @@ def schedule(
     if start_at is None and every_hours is None:
         raise InvalidError("give start_at, every_hours or both", "every_hours")
     with store.write() as connection:
-        next_at = rules.now() if start_at is None else start_at
+        next_at = timestamps.now() if start_at is None else start_at
         return experiments.add_schedule(connection, next_at=next_at, every_hours=every_hours, **planned)._asdict()
 
 
@@ -106,5 +108,5 @@ def start_due(store: Store) -> None:
             if row.every_hours is None:
                 experiments.remove_schedule(connection, row.schedule_id)
             else:
-                period, now = round(row.every_hours * _HOUR), rules.now()
+                period, now = round(row.every_hours * _HOUR), timestamps.now()
                 experiments.postpone_schedule(connection, row.schedule_id, now + period - (now - row.next_at) % period)

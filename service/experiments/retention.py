@@ -3,14 +3,15 @@
 import time
 
 from service.store import Store
-from storage import results, rules
+from storage.evaluation import results
+from storage.values import timestamps
 
 _PATIENCE = 5  # seconds; the worker has heartbeats to keep, and goes on with this later
 
 
 def expire(store: Store) -> None:
     """Keep the newest experiments' rows, up to a number and an age. One that runs may still be adding to a batch."""
-    oldest = rules.now() - store.settings.keep_days * rules.DAY
+    oldest = timestamps.now() - store.settings.keep_days * timestamps.DAY
     room, deadline = store.settings.keep_result_rows, time.monotonic() + _PATIENCE
     with store.connect() as connection:
         batches = results.with_users(connection)

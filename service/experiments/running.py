@@ -7,21 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from evaluation import design as designs
-from evaluation import experiment
-from evaluation.design import Design
-from evaluation.experiment import Measured
-from evaluation.metrics import EMPTY
-from evaluation.studies import STUDIES
-from evaluation.trial import Setup, Trial
-from service import cluster, snapshot
+from cascade_errors import InvalidError
+from evaluation.experiments import design as designs
+from evaluation.experiments import experiment
+from evaluation.experiments.design import Design
+from evaluation.experiments.experiment import Measured
+from evaluation.experiments.studies import STUDIES
+from evaluation.experiments.trial import Setup, Trial
+from evaluation.metrics.formulas import EMPTY
 from service.experiments import retention
-from service.progress import Progress
-from service.snapshot import Snapshot
+from service.jobs.progress import Progress
 from service.store import Store
-from storage import experiments, results, rules
-from storage.errors import InvalidError
-from storage.results import WHOLE, Key
+from service.training import cluster, snapshot
+from service.training.snapshot import Snapshot
+from storage.evaluation import experiments, results
+from storage.evaluation.results import WHOLE, Key
+from storage.values import timestamps
 
 _USERS_AT_ONCE = 500  # in one transaction, which holds up other writers on SQLite
 
@@ -35,7 +36,7 @@ def run(store: Store, request: Mapping[str, Any], progress: Progress) -> dict[st
     setup, batches = experiment.prepare(taken.data, design)
     with store.write() as connection:
         results.clear(connection, experiment_id)  # of an attempt that died
-        experiments.update(connection, experiment_id, basis=_basis(setup, batches))
+        experiments.update(connection, experiment_id, snapshot=_summary(setup, batches))
 
     writer, count = _Writer(store, taken, setup), len(design.variants) * len(batches)
     wholes: dict[int, Measured] = {}
@@ -64,7 +65,7 @@ def run(store: Store, request: Mapping[str, Any], progress: Progress) -> dict[st
     for number, whole in wholes.items():
         writer.report(Key(experiment_id, number, WHOLE), whole.report(taken.data.n_items) | compared[number])
     with store.write() as connection:
-        experiments.update(connection, experiment_id, finished_at=rules.now())
+        experiments.update(connection, experiment_id, finished_at=timestamps.now())
     retention.expire(store)
     return {"experiment_id": experiment_id}
 
@@ -75,17 +76,19 @@ def _data(store: Store, design: Design) -> Snapshot:
     data = generate(design.seed)
     users = [f"generated-user-{user}" for user in range(data.n_users)]
     items = [f"generated-item-{item}" for item in range(data.n_items)]
-    return Snapshot(data, users, items, np.ones(data.n_items, bool), {"taken_at": rules.now()})
+    return Snapshot(data, users, items, np.ones(data.n_items, bool), {"taken_at": timestamps.now()})
 
 
-def _basis(setup: Setup, batches: list[experiment.Batch]) -> dict[str, Any]:
+def _summary(setup: Setup, batches: list[experiment.Batch]) -> dict[str, Any]:
     data = setup.data
     return {
         "split": setup.split.kind,
         "folds": setup.split.folds,
         "data": {"ratings": len(data), "users": data.n_users, "items": data.n_items, "scored_users": len(setup.users)},
         "scale": asdict(data.scale),
-        "batches": [batch._asdict() | {"until": batch.until and int(batch.until * rules.SECOND)} for batch in batches],
+        "batches": [
+            batch._asdict() | {"until": batch.until and int(batch.until * timestamps.SECOND)} for batch in batches
+        ],
     }
 
 
@@ -108,7 +111,7 @@ class _Writer:
         if kept:
             for rows in self._users(trial):
                 with self._store.write() as connection:
-                    results.add_users(connection, key, rows, self._taken.basis["taken_at"])
+                    results.add_users(connection, key, rows, self._taken.summary["taken_at"])
         return measured
 
     def _users(self, trial: Trial) -> Iterator[list[dict[str, Any]]]:

@@ -2,15 +2,18 @@
 
 from typing import Any
 
-from evaluation import live, tally
-from evaluation.glossary import METRICS
-from service import versions
+from cascade_errors import InvalidError, NotFoundError
+from evaluation import live
+from evaluation.metrics import tally
+from evaluation.metrics.glossary import METRICS
 from service.monitoring import outcomes
 from service.monitoring.days import NO_REPORT
 from service.store import Store
-from storage import ab_tests, jobs, rules, served_lists, state
-from storage import versions as stored_versions
-from storage.errors import InvalidError, NotFoundError
+from service.training import versions
+from storage.evaluation import ab_tests, served_lists
+from storage.operations import jobs, state
+from storage.values import timestamps
+from storage.versions import model_versions
 
 ARMS = ("control", "challenger")
 USUAL_DAYS = 7
@@ -19,7 +22,7 @@ _FEWEST_USERS = 30  # in each arm; with fewer, an interval is too rough to decid
 
 def most_days(store: Store) -> int:
     """A test's first lists must still be there when its last ones have had their ratings."""
-    return store.settings.monitor_days - outcomes.WINDOW // rules.DAY
+    return store.settings.monitor_days - outcomes.WINDOW // timestamps.DAY
 
 
 def start(store: Store, challenger: int, share: float = 0.5, days: float | None = None) -> dict[str, Any]:
@@ -30,15 +33,15 @@ def start(store: Store, challenger: int, share: float = 0.5, days: float | None 
     except (InvalidError, NotFoundError) as error:
         raise InvalidError(error.message, "challenger") from None
     with store.write() as connection:
-        control, now = state.lock(connection).active_version, rules.now()
-        stored_versions.get(connection, challenger)  # it may have expired meanwhile
+        control, now = state.lock(connection).active_version, timestamps.now()
+        model_versions.get(connection, challenger)  # it may have expired meanwhile
         if control in (None, challenger):
             raise InvalidError("must be another version than the active one, which is the control", "challenger")
         if running := ab_tests.running(connection):
             raise InvalidError(f"A/B test {running.test_id} is running; stop it first")
         if jobs.any_open(connection, "train"):
             raise InvalidError("a training job would end the test at once; wait for it, or cancel it")
-        ends_at = now + int(days * rules.DAY)
+        ends_at = now + int(days * timestamps.DAY)
         test_id = ab_tests.add(
             connection, control=control, challenger=challenger, share=share, started_at=now, ends_at=ends_at
         )
@@ -77,7 +80,7 @@ def update(store: Store) -> None:
     with store.connect() as connection:
         tests = ab_tests.unsettled(connection)
     for test in tests:
-        settled = rules.now() > test.ends_at + outcomes.WINDOW
+        settled = timestamps.now() > test.ends_at + outcomes.WINDOW
         with store.snapshot() as connection:
             report = _compare(connection, test)
         if settled or report != test.report:
@@ -86,8 +89,8 @@ def update(store: Store) -> None:
 
 
 def _compare(connection: Any, test: Any) -> dict[str, Any]:
-    end = min(test.ends_at, rules.now())
-    days = range(test.started_at // rules.DAY, end // rules.DAY + 1)
+    end = min(test.ends_at, timestamps.now())
+    days = range(test.started_at // timestamps.DAY, end // timestamps.DAY + 1)
     # A request may name its version, and a worker needs a moment to load the challenger. Those lists are left out.
     lists = [
         listed

@@ -5,7 +5,8 @@ from typing import Any
 
 from service.monitoring import outcomes
 from service.store import Store
-from storage import rules, served_lists
+from storage.evaluation import served_lists
+from storage.values import timestamps
 
 NO_REPORT = {"metrics": dict.fromkeys(("hit_rate", "rmse", "mae", "coverage")), "intervals": {}, "sample": None}
 _ROWS_AT_ONCE = 2000
@@ -17,7 +18,7 @@ def update(store: Store) -> None:
     with store.connect() as connection:
         open_days = served_lists.unsettled_days(connection)
     for day in open_days:
-        settled = rules.now() > (day + 1) * rules.DAY + outcomes.WINDOW
+        settled = timestamps.now() > (day + 1) * timestamps.DAY + outcomes.WINDOW
         with store.snapshot() as connection:
             found = outcomes.by_version(connection, served_lists.sample(connection, day, outcomes.SAMPLE))
         with store.write() as connection:
@@ -27,14 +28,14 @@ def update(store: Store) -> None:
 def listed(store: Store, days: int) -> list[dict[str, Any]]:
     """Oldest first."""
     with store.connect() as connection:
-        rows = served_lists.days(connection, rules.now() // rules.DAY - days + 1)
+        rows = served_lists.days(connection, timestamps.now() // timestamps.DAY - days + 1)
     return [_describe(row) for row in rows]
 
 
 def _describe(row: Any) -> dict[str, Any]:
     report: dict[str, Any] = row.report or NO_REPORT
     return {
-        "day": rules.to_iso(row.day * rules.DAY)[:10],
+        "day": timestamps.to_iso(row.day * timestamps.DAY)[:10],
         "model_version": row.version or None,
         "lists": row.lists,
         "settled": row.settled,
@@ -45,7 +46,7 @@ def _describe(row: Any) -> dict[str, Any]:
 
 def expire(store: Store) -> None:
     """Drop old lists, a few at a time so that other writers get their turn. The days' figures stay."""
-    first, deadline = rules.now() // rules.DAY - store.settings.monitor_days, time.monotonic() + _PATIENCE
+    first, deadline = timestamps.now() // timestamps.DAY - store.settings.monitor_days, time.monotonic() + _PATIENCE
     while time.monotonic() < deadline:
         with store.connect() as connection:
             if not served_lists.any_before(connection, first):

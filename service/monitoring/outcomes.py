@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from evaluation import glossary, live, metrics
-from evaluation.tally import Tally
-from service import scale
-from storage import items, ratings, rules, state
-from storage.served_lists import ServedList
+from evaluation import live
+from evaluation.metrics import formulas, glossary
+from evaluation.metrics.tally import Tally
+from service.data import scale
+from storage.data import items, ratings
+from storage.evaluation.served_lists import ServedList
+from storage.operations import state
+from storage.values import timestamps
 
-WINDOW = rules.DAY  # how long after a list a rating still counts for it
+WINDOW = timestamps.DAY  # how long after a list a rating still counts for it
 SAMPLE = 20_000  # lists that one figure is worked out from, at most
 
 
@@ -35,6 +38,6 @@ def by_version(connection: Any, lists: Sequence[ServedList]) -> dict[int, tuple[
             {item for one in theirs for item in one.predictions},
         )
         sizes = {"lists": len(theirs), "users": tally["hit_rate"].users, "ratings": int(tally["mae"].below.sum())}
-        report = glossary.summarise(tally, metrics.coverage(len(distinct), catalogue))
+        report = glossary.summarise(tally, formulas.coverage(len(distinct), catalogue))
         outcomes[version] = tally, report | {"sample": sizes}
     return outcomes

@@ -7,12 +7,13 @@ from collections import defaultdict
 
 import orjson
 
-from models.metrics import TOP
+from cascade_errors import CascadeError
+from models.validation.metrics import TOP
 from service.serving.recommender import Answer
 from service.store import Store
-from storage import rules, served_lists
-from storage.errors import CascadeError
-from storage.served_lists import NO_MODEL, ServedList
+from storage.evaluation import served_lists
+from storage.evaluation.served_lists import NO_MODEL, ServedList
+from storage.values import timestamps
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ class Recorder:
             self._counts[answer.version, answer.personal] += 1
             if self._room >= 1 and answer.stored_user is not None:
                 self._room -= 1
-                self._kept.append((rules.now(), answer))
+                self._kept.append((timestamps.now(), answer))
 
     def flush(self) -> None:
         """One transaction. If it fails, these seconds go unrecorded: monitoring must not pile up in memory."""
@@ -44,7 +45,7 @@ class Recorder:
             self._counts, self._kept, self._refilled = defaultdict(int), [], now
         if not counts:
             return
-        lists, day = [_record(*entry) for entry in kept], rules.now() // rules.DAY
+        lists, day = [_record(*entry) for entry in kept], timestamps.now() // timestamps.DAY
         try:
             with self._store.write() as connection:
                 for version in sorted({version or NO_MODEL for version, _ in counts}):

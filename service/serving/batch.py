@@ -8,14 +8,16 @@ from typing import Any, BinaryIO
 import orjson
 import polars as pl
 
-from models.kernels import spread
-from service import cluster
-from service.progress import Progress
-from service.serving import lists, wording
+from models.numerics.parallel import parallel_map
+from service.jobs.progress import Progress
+from service.serving import lists, response
+from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
 from service.serving.recommender import Recommender, subject_of
-from service.serving.served import Served
-from storage import files, paging, ratings, users
+from service.training import cluster
+from storage import files
+from storage.data import ratings, users
+from storage.db import paging
 
 _BLOCK = 2000
 _WORTH_PROCESSES = 20_000  # users; starting the processes takes seconds
@@ -26,13 +28,13 @@ Block = list[tuple[str, list[Any], str]]  # each user's id, rows and attributes
 
 def write_all(recommender: Recommender, options: Options, target: Path | BinaryIO, progress: Progress) -> int:
     """A row for each user and place. Returns the number of rows."""
-    served = recommender.shelf.get(recommender.revisions(), options.model)
+    loaded = recommender.model_cache.get(recommender.revisions(), options.model)
     with recommender.store.connect() as connection:
         total = paging.count(connection, users.LISTED)
-    jobs = ((served, options, block) for block in _blocks(recommender))
+    jobs = ((loaded, options, block) for block in _blocks(recommender))
 
     def frames() -> Iterator[pl.DataFrame]:
-        for done, rows in enumerate(spread(_lists, jobs, "processes" if total >= _WORTH_PROCESSES else None)):
+        for done, rows in enumerate(parallel_map(_lists, jobs, "processes" if total >= _WORTH_PROCESSES else None)):
             yield pl.DataFrame(rows, schema, orient="row")
             progress(min((done + 1) * _BLOCK / total, 1), "recommending")
 
@@ -53,11 +55,11 @@ def _blocks(recommender: Recommender) -> Iterator[Block]:
         yield [(user.id, rows[user.id], user.attributes) for user in block]
 
 
-def _lists(served: Served, options: Options, block: Block) -> list[tuple[Any, ...]]:
+def _lists(loaded: LoadedModel, options: Options, block: Block) -> list[tuple[Any, ...]]:
     rows = []
     for user_id, history, attributes in block:
-        subject = subject_of(served, user_id, served.history(list(zip(*history, strict=True)), attributes))
-        items = wording.describe(served, subject, lists.page(served, subject, options), options)
+        subject = subject_of(loaded, user_id, loaded.history(list(zip(*history, strict=True)), attributes))
+        items = response.describe(loaded, subject, lists.page(loaded, subject, options), options)
         for rank, item in enumerate(items, options.offset + 1):
             if options.explain:
                 item["explanation"] = orjson.dumps(item["explanation"]).decode()

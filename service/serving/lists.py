@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models import ranking, reranking
-from models.data import Bools, Ints
-from models.method import Profile, lookup
-from models.ranking import Ranking
+from models.core.data import Bools, Ints
+from models.core.method import Profile, lookup
+from models.ranking import ordering, reranking
+from models.ranking.ordering import Ranking
+from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
-from service.serving.served import Served
 
 _WILD_CARDS = 64
 
@@ -30,52 +30,52 @@ class Page(NamedTuple):
     rejected: Ints | None  # by level 1, if the method has one
 
 
-def page(served: Served, subject: Subject, options: Options) -> Page:
+def page(loaded: LoadedModel, subject: Subject, options: Options) -> Page:
     profile, depth = subject.profile, options.depth
-    eligible = _eligible(served, subject.seen, options)
-    boosted = served.matcher.match(options.boost, "boost") if options.boost else None
+    eligible = _eligible(loaded, subject.seen, options)
+    boosted = loaded.matcher.match(options.boost, "boost") if options.boost else None
     random = np.random.default_rng([options.seed, zlib.crc32(subject.name.encode())]) if options.explore else None
-    items = _pool(served, profile, eligible, boosted, random, options)
+    items = _pool(loaded, profile, eligible, boosted, random, options)
     if not len(items):
         return Page(
-            ranking.fill(ranking.EMPTY, served.popularity, eligible, depth).take(slice(options.offset, None)), None
+            ordering.fill(ordering.EMPTY, loaded.popularity, eligible, depth).take(slice(options.offset, None)), None
         )
 
     scores = profile.score(items)
-    listed = pool = ranking.order(items, scores)
+    listed = pool = ordering.order(items, scores)
     if boosted is not None:
         listed = pool = reranking.boost(pool, np.where(boosted[pool.items], options.boost_factor, 1))
-    if options.diversity and (taste := served.taste):
+    if options.diversity and (taste := loaded.taste):
         listed = reranking.diversify(pool, taste.take(pool.items), float(options.diversity), depth)
-    listed = ranking.fill(listed, served.popularity, eligible, depth)
+    listed = ordering.fill(listed, loaded.popularity, eligible, depth)
     if random:
         listed = reranking.interleave(
-            listed, reranking.draw(pool, _in_tail(served, pool.items), random), options.explore
+            listed, reranking.draw(pool, _in_tail(loaded, pool.items), random), options.explore
         )
     rejected = items[~scores.accepted] if options.explain and scores.accepted is not None else None
     return Page(listed.take(slice(options.offset, None)), rejected)
 
 
-def _eligible(served: Served, seen: Sequence[Ints], options: Options) -> Bools:
+def _eligible(loaded: LoadedModel, seen: Sequence[Ints], options: Options) -> Bools:
     if options.candidates is None:
-        eligible = served.shown.copy()
+        eligible = loaded.shown.copy()
     else:
-        eligible, named = np.zeros_like(served.shown), served.known(options.candidates)
-        eligible[named] = served.shown[named]
+        eligible, named = np.zeros_like(loaded.shown), loaded.known(options.candidates)
+        eligible[named] = loaded.shown[named]
     if options.filter:
-        eligible &= served.matcher.match(options.filter, "filter")
+        eligible &= loaded.matcher.match(options.filter, "filter")
     if not options.include_seen:
         for items in seen:
             eligible[items] = False
     if options.exclude:
         # An id may hold a comma, so `a,b` means two items only if it is not one.
-        ids = (part for text in options.exclude for part in ([text] if text in served.indexes else text.split(",")))
-        eligible[served.known(ids)] = False
+        ids = (part for text in options.exclude for part in ([text] if text in loaded.indexes else text.split(",")))
+        eligible[loaded.known(ids)] = False
     return eligible
 
 
 def _pool(
-    served: Served,
+    loaded: LoadedModel,
     profile: Profile,
     eligible: Bools,
     boosted: Bools | None,
@@ -89,7 +89,7 @@ def _pool(
         items = _union(items, profile.candidates(eligible & (boosted == (options.boost_factor > 1))))
     if random and len(eligible):
         drawn = random.integers(len(eligible), size=_WILD_CARDS)
-        items = _union(items, drawn[eligible[drawn] & _in_tail(served, drawn)])
+        items = _union(items, drawn[eligible[drawn] & _in_tail(loaded, drawn)])
     return items
 
 
@@ -98,5 +98,5 @@ def _union(items: Ints, more: Ints) -> Ints:
     return both[np.diff(both, prepend=-1) > 0]
 
 
-def _in_tail(served: Served, items: Ints) -> Bools:
-    return lookup(served.popularity, items) <= served.tail_likes
+def _in_tail(loaded: LoadedModel, items: Ints) -> Bools:
+    return lookup(loaded.popularity, items) <= loaded.tail_likes

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from storage.errors import InvalidError
+from cascade_errors import InvalidError
 
 MAX_DEPTH = 1000
 MAX_CANDIDATES = 5000

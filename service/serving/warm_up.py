@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from models.data import History
-from models.groups import Group
-from service.serving import lists, wording
+from models.core.data import History
+from models.ranking.groups import Group
+from service.serving import lists, response
 from service.serving.lists import Subject
+from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
-from service.serving.served import Served
 
 
-def warm_up(served: Served) -> None:
-    scale, size = served.scale, min(len(served.popularity), 6)
-    some = np.argsort(-served.popularity)[:size]
+def warm_up(loaded: LoadedModel) -> None:
+    scale, size = loaded.scale, min(len(loaded.popularity), 6)
+    some = np.argsort(-loaded.popularity)[:size]
     rated = History.of(scale.for_models, some, np.resize([scale.high, scale.high, scale.low], size), np.arange(size))
-    profiles = [served.model.fold_in(history) for history in (History.of(scale.for_models), rated)]
+    profiles = [loaded.model.fold_in(history) for history in (History.of(scale.for_models), rated)]
     for profile in (*profiles, Group(profiles, "nash")):
         subject = Subject("", profile, [])
-        for options in (Options(diversity=0.5, explain=True), Options(candidates=tuple(served.item_ids[:size]))):
-            wording.describe(served, subject, lists.page(served, subject, options), options)
-    if served.companions:
-        served.companions.user_similarities(served.model, rated)
+        for options in (Options(diversity=0.5, explain=True), Options(candidates=tuple(loaded.item_ids[:size]))):
+            response.describe(loaded, subject, lists.page(loaded, subject, options), options)
+    if loaded.similarity_index:
+        loaded.similarity_index.user_similarities(loaded.model, rated)
     if size:
-        served.advanced(served.revision, [(served.item_ids[0], "{}", True)])
+        loaded.advanced(loaded.revision, [(loaded.item_ids[0], "{}", True)])

@@ -7,14 +7,14 @@ from typing import Any, BinaryIO, Literal
 import orjson
 import polars as pl
 
-from storage.errors import InvalidError
-from storage.files.attributes import BOOLEANS, UNREADABLE, read_attribute, type_of
-from storage.files.fields import ENTITIES, Fields, find_column
+from cascade_errors import InvalidError
+from storage.files.columns.attributes import BOOLEANS, UNREADABLE, read_attribute, type_of
+from storage.files.columns.fields import ENTITIES, Fields, find_column
+from storage.files.formats.source import read_table
+from storage.files.formats.table import Table, unnamed
 from storage.files.options import ReadOptions
 from storage.files.reading import Fault, Reading, read_ids, sort_out
-from storage.files.source import read_table
-from storage.files.table import Table, unnamed
-from storage.rules import encode_attributes
+from storage.values.attributes import encode_attributes
 
 _TOTAL = r"(?i)^(?:(?:grand )?totals?|sum|summe|gesamt):?$"
 

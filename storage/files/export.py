@@ -11,11 +11,11 @@ from typing import Any, BinaryIO, Literal
 import orjson
 import polars as pl
 
-from storage.errors import InvalidError
-from storage.files.guard import guard
-from storage.files.parquet import as_text
+from cascade_errors import InvalidError
+from storage.files.formats.formula_guard import guard
+from storage.files.formats.parquet import as_text
+from storage.files.formats.table import LINE, REASON
 from storage.files.reading import DISPLACED, Reading
-from storage.files.table import LINE, REASON
 
 Target = Path | BinaryIO
 Frames = Iterable[pl.DataFrame]

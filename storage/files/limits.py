@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from storage.errors import InvalidError
+from cascade_errors import InvalidError
 
 MAX_BYTES = 4 * 2**30
 MAX_ROWS = 100_000_000

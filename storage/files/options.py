@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from storage.errors import InvalidError
+from cascade_errors import InvalidError
 
 DATE_ORDERS = ("dmy", "mdy")
 DECIMALS = (".", ",")

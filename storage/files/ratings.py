@@ -7,14 +7,14 @@ from typing import BinaryIO
 
 import polars as pl
 
-from storage.errors import InvalidError
-from storage.files.fields import EVENT, RATINGS, Fields, key, listing
-from storage.files.numbers import plain_numbers
+from cascade_errors import InvalidError
+from storage.files.columns.fields import EVENT, RATINGS, Fields, key, listing
+from storage.files.columns.numbers import plain_numbers
+from storage.files.columns.times import look_like_times, read_times
+from storage.files.formats.source import read_table
+from storage.files.formats.table import Table
 from storage.files.options import ReadOptions
 from storage.files.reading import Fault, Reading, read_ids, sort_out
-from storage.files.source import read_table
-from storage.files.table import Table
-from storage.files.times import look_like_times, read_times
 
 SCHEMA = pl.Schema(
     {"user_id": pl.String, "item_id": pl.String, "rating": pl.Float64, "timestamp": pl.Int64, "event": pl.String}

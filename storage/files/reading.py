@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from storage.files.table import LINE, REASON, REST, Table
-from storage.rules import MAX_ID_LENGTH
+from storage.files.formats.table import LINE, REASON, REST, Table
+from storage.values.ids import MAX_ID_LENGTH
 
 # In `Reading.rejects`, the file's own columns of these names step aside.
 DISPLACED = {"line": "line (in the file)", "reason": "reason (in the file)"}
@@ -41,7 +41,7 @@ class Fault:
 
 
 def read_ids(table: Table, field: str, column: str) -> tuple[pl.Series, list[Fault]]:
-    """`rules.parse_id` for a whole column."""
+    """`parse_id` for a whole column."""
     ids = table.rows[column]
     faults = []
     if table.literals is not None and column in table.literals.columns:

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
-from storage import tables
+from storage.schema import tables
 from tests.support.clients import LocalClient
 
 USERS, ITEMS = ["ann", "7", "007"], ["a", "b", "c", "d"]

@@ -11,11 +11,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from service import job_process, keys
+from service.access import keys
+from service.jobs import job_process
 from service.monitoring import days
 from service.settings import Settings
 from service.store import open_store
-from storage import jobs
+from storage.operations import jobs
 from tests.support.clients import KEY, LocalClient, path
 from tests.support.postgres import Postgres, find_binaries
 

@@ -13,7 +13,7 @@ from urllib.parse import quote, urlencode
 import psutil
 
 from api.app import create_app
-from service import training
+from service.training import trainer
 from tests.support.machine import eventually, free_port
 
 KEY = "the-admin-key"
@@ -72,10 +72,10 @@ class LocalClient(Client):
 
     def sync(self):
         """Do now what a web worker does four times a second."""
-        self.app.extensions["cascade"].recommender.shelf.sync()
+        self.app.extensions["cascade"].recommender.model_cache.sync()
 
     def train(self, method=None, **params):
-        version = training.train(self.store, training.plan(self.store, method, params))
+        version = trainer.train(self.store, trainer.plan(self.store, method, params))
         self.sync()
         return version
 

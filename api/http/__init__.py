@@ -1,0 +1,1 @@
+"""What every route shares: the key check, parsing, errors and metrics."""

@@ -1,0 +1,1 @@
+"""The routes, one file for each resource, with their schemas."""

@@ -1,0 +1,95 @@
+"""Trending items, similar items and similar users."""
+
+from typing import Any
+
+import flask
+import marshmallow as ma
+from marshmallow import fields, validate
+
+from api.http.blueprint import Blueprint
+from api.http.context import context, store
+from api.http.fields import Id, about, page_of
+from api.resources.list_schemas import Depth, ItemList, ItemOptions, send
+from service.data import similarity_reports
+from service.serving import discovery
+from service.serving.options import Options
+
+blueprint = Blueprint("discovery", __name__, description="Trending items, similar items and similar users.")
+
+
+class SimilarOptions(ItemOptions):
+    user_id = Id(**about("Judge similarity as this user's reports show that they do."))
+
+
+class SimilarItems(ItemList):
+    item_id = Id(required=True)
+    subset = fields.List(
+        fields.String(), required=True, allow_none=True, **about("The attributes that the user judges by.")
+    )
+
+
+class SimilarUser(ma.Schema):
+    user_id = Id(required=True)
+    score = fields.Float(required=True)
+
+
+class SimilarUsers(ma.Schema):
+    user_id = Id(required=True)
+    model_version = fields.Integer(required=True, allow_none=True)
+    items = fields.List(fields.Nested(SimilarUser), required=True)
+
+
+class SimilarityReport(ma.Schema):
+    item_id = Id(required=True)
+    other_item_id = Id(required=True)
+    similarity = fields.Float(required=True, validate=validate.Range(0, 1))
+
+
+class ReportsReceipt(ma.Schema):
+    received = fields.Integer(required=True)
+
+
+class Cluster(ma.Schema):
+    subset = fields.List(fields.String(), required=True)
+    user_ids = fields.List(Id(), required=True)
+
+
+@blueprint.call("GET", "/trending", "read")
+@blueprint.arguments(ItemOptions, location="query")
+@blueprint.response(200, ItemList)
+def trending(options: dict[str, Any]) -> Any:
+    """The items with the most recent likes, as of the last training"""
+    return send(discovery.trending(context().recommender, Options(**options), flask.g.revisions))
+
+
+@blueprint.call("GET", "/items/<id:item_id>/similar", "read")
+@blueprint.arguments(SimilarOptions, location="query")
+@blueprint.response(200, SimilarItems)
+def similar_items(options: dict[str, Any], item_id: str) -> Any:
+    """Similar items, by ratings and content together"""
+    user_id = options.pop("user_id", None)
+    return send(discovery.similar_items(context().recommender, item_id, user_id, Options(**options), flask.g.revisions))
+
+
+@blueprint.call("GET", "/users/<id:user_id>/similar", "read")
+@blueprint.arguments(Depth, location="query")
+@blueprint.response(200, SimilarUsers)
+def similar_users(options: dict[str, Any], user_id: str) -> Any:
+    """Users with similar likes"""
+    return discovery.similar_users(context().recommender, user_id, Options(**options), flask.g.revisions)
+
+
+@blueprint.call("POST", "/users/<id:user_id>/similarities", "write")
+@blueprint.batch(SimilarityReport)
+@blueprint.response(200, ReportsReceipt)
+def report_similarities(rows: list[dict[str, Any]], user_id: str) -> Any:
+    """Report how similar pairs of items seem to this user, from 0 to 1"""
+    return similarity_reports.add(store(), user_id, rows)
+
+
+@blueprint.call("GET", "/admin/similarity-clusters", "admin")
+@blueprint.response(200, page_of(Cluster))
+def similarity_clusters() -> Any:
+    """Users, clustered by the attributes that they judge similarity by"""
+    clusters = similarity_reports.clusters(store(), context().recommender.model_cache.get(flask.g.revisions))
+    return {"items": clusters, "total": len(clusters)}

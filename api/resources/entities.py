@@ -1,0 +1,92 @@
+"""Items and users, which have the same calls."""
+
+from typing import Any
+
+import marshmallow as ma
+from marshmallow import fields
+
+from api.http.blueprint import Blueprint
+from api.http.context import store
+from api.http.fields import Attributes, Id, Paging, about, page_of
+from service.data import entities
+
+
+class UserBody(ma.Schema):
+    attributes = Attributes(**about("Numbers, categories, text, tag lists and numeric vectors, by name."))
+
+
+class ItemBody(UserBody):
+    hidden = fields.Boolean(**about("A hidden item is never listed."))
+
+
+class User(UserBody):
+    user_id = Id(required=True)
+
+
+class Item(ItemBody):
+    item_id = Id(required=True)
+
+
+class UpsertReceipt(ma.Schema):
+    received = fields.Integer(required=True)
+    changed = fields.Integer(required=True)
+
+
+def _resource(name: str, schema: type[ma.Schema], body: type[ma.Schema]) -> Blueprint:
+    blueprint, kind = (
+        Blueprint(name, __name__, description=f"{name.title()} and their attributes."),
+        entities.KINDS[name],
+    )
+    many, one = f"/{name}", f"/{name}/<id:{kind.id_field}>"
+
+    @blueprint.call("POST", many, "write")
+    @blueprint.batch(schema)
+    @blueprint.response(200, UpsertReceipt)
+    def upsert(rows: list[dict[str, Any]]) -> Any:
+        """Create or update a batch, all or none
+
+        A field that a row leaves out stays as it is.
+        """
+        return entities.upsert(store(), kind, rows)
+
+    @blueprint.call("GET", many, "read")
+    @blueprint.arguments(Paging, location="query")
+    @blueprint.response(200, page_of(schema))
+    def page(paging: dict[str, int]) -> Any:
+        """List them in the order of their ids"""
+        return entities.page(store(), kind, **paging)
+
+    @blueprint.call("GET", one, "read")
+    @blueprint.response(200, schema)
+    def get(**path: str) -> Any:
+        """Read one"""
+        return entities.get(store(), kind, path[kind.id_field])
+
+    @blueprint.call("PUT", one, "write")
+    @blueprint.arguments(body)
+    @blueprint.response(200, schema)
+    def put(given: dict[str, Any], **path: str) -> Any:
+        """Create or replace one"""
+        return entities.replace(store(), kind, path[kind.id_field], given)
+
+    @blueprint.call("PATCH", one, "write")
+    @blueprint.arguments(body)
+    @blueprint.response(200, schema)
+    def patch(given: dict[str, Any], **path: str) -> Any:
+        """Change some attributes of one
+
+        A null removes an attribute.
+        """
+        return entities.patch(store(), kind, path[kind.id_field], given)
+
+    @blueprint.call("DELETE", one, "write")
+    @blueprint.response(204)
+    def delete(**path: str) -> None:
+        """Delete one"""
+        entities.delete(store(), kind, path[kind.id_field])
+
+    return blueprint
+
+
+items = _resource("items", Item, ItemBody)
+users = _resource("users", User, UserBody)

@@ -1,0 +1,103 @@
+"""Experiments, their results at each level, and their schedules."""
+
+import tempfile
+from typing import Any
+
+import flask
+
+from api.http.blueprint import Blueprint
+from api.http.context import store
+from api.http.fields import Paging, page_of
+from api.resources import experiment_schemas as schemas
+from api.resources.admin import Queued
+from service.experiments import reports, requests
+
+blueprint = Blueprint("experiments", __name__, url_prefix="/admin", description="Compare methods on held-out ratings.")
+
+
+def send_csv(experiment_id: int, table: str) -> flask.Response:
+    """Written out first, so that a slow download holds no database connection."""
+    file = tempfile.TemporaryFile()  # noqa: SIM115  (the response closes it)
+    reports.export(store(), experiment_id, table, file)
+    file.seek(0)
+    return flask.send_file(
+        file, "text/csv", as_attachment=True, download_name=f"experiment-{experiment_id}-{table}.csv"
+    )
+
+
+@blueprint.call("POST", "/experiments", "admin")
+@blueprint.arguments(schemas.ExperimentRequest, required=False)
+@blueprint.response(202, schemas.Started)
+def start(body: dict[str, Any]) -> Any:
+    """Queue an experiment"""
+    return requests.start(store(), requests.plan(**body))
+
+
+@blueprint.call("GET", "/experiments", "admin")
+@blueprint.arguments(Paging, location="query")
+@blueprint.response(200, page_of(schemas.Experiment))
+def list_experiments(paging: dict[str, int]) -> Any:
+    """Experiments, newest first, without the results of their batches"""
+    return reports.page(store(), **paging)
+
+
+@blueprint.call("GET", "/experiments/<number:experiment_id>", "admin")
+@blueprint.response(200, schemas.Experiment)
+def get_experiment(experiment_id: int) -> Any:
+    """An experiment's status, and its results so far for the data set and for each batch"""
+    return reports.get(store(), experiment_id)
+
+
+@blueprint.call("DELETE", "/experiments/<number:experiment_id>", "admin")
+@blueprint.response(204)
+def delete_experiment(experiment_id: int) -> None:
+    """Delete an experiment and its results"""
+    requests.delete(store(), experiment_id)
+
+
+@blueprint.call("GET", "/experiments/<number:experiment_id>/users", "admin")
+@blueprint.arguments(schemas.UsersQuery, location="query")
+@blueprint.response(200, page_of(schemas.UserResult))
+def list_users(query: dict[str, int], experiment_id: int) -> Any:
+    """One variant's results in one batch, for each user and item"""
+    return reports.users(store(), experiment_id, **query)
+
+
+@blueprint.call("GET", "/experiments/<number:experiment_id>/export", "admin")
+@blueprint.arguments(schemas.ExportQuery, location="query")
+@blueprint.response(200, {"type": "string"}, content_type="text/csv")
+def export(query: dict[str, str], experiment_id: int) -> Any:
+    """The kept rows as CSV: test ratings, lists, or each user's metrics"""
+    return send_csv(experiment_id, query["table"])
+
+
+@blueprint.call("POST", "/experiments/<number:experiment_id>/promote", "admin")
+@blueprint.arguments(schemas.Promotion, required=False)
+@blueprint.response(202, Queued)
+def promote(body: dict[str, int], experiment_id: int) -> Any:
+    """Train the winner on all the data, and activate it"""
+    return {"job_id": requests.promote(store(), experiment_id, **body)}
+
+
+@blueprint.call("POST", "/schedules", "admin")
+@blueprint.arguments(schemas.ScheduleRequest)
+@blueprint.response(201, schemas.Schedule)
+def schedule(body: dict[str, Any]) -> Any:
+    """Run an experiment later, or again and again"""
+    timing = body.pop("start_at", None), body.pop("every_hours", None)
+    return requests.schedule(store(), requests.plan(**body), *timing)
+
+
+@blueprint.call("GET", "/schedules", "admin")
+@blueprint.response(200, page_of(schemas.Schedule))
+def list_schedules() -> Any:
+    """Scheduled experiments"""
+    listed = requests.schedules(store())
+    return {"items": listed, "total": len(listed)}
+
+
+@blueprint.call("DELETE", "/schedules/<number:schedule_id>", "admin")
+@blueprint.response(204)
+def unschedule(schedule_id: int) -> None:
+    """End a schedule; its experiments stay"""
+    requests.unschedule(store(), schedule_id)

@@ -1,0 +1,39 @@
+"""Health and metrics."""
+
+from typing import Any
+
+import flask
+import marshmallow as ma
+import prometheus_client as prometheus
+
+from api.http import errors, metrics
+from api.http.auth import OPEN
+from api.http.blueprint import Blueprint
+from api.http.context import context, store
+
+blueprint = Blueprint("health", __name__, description="For load balancers and monitoring.")
+
+
+class Health(ma.Schema):
+    status = ma.fields.String(required=True)
+
+
+@blueprint.call("GET", "/health/live", OPEN)
+@blueprint.response(200, Health)
+def live() -> Any:
+    """The process answers"""
+    return {"status": "live"}
+
+
+@blueprint.call("GET", "/health/ready", OPEN)
+@blueprint.response(200, Health)
+def ready() -> Any:
+    """The database answers, and a model is loaded if there is one"""
+    return {"status": "ready"} if context().recommender.is_ready() else errors.reply(503, "no model is loaded yet")
+
+
+@blueprint.call("GET", "/metrics", "read")
+@blueprint.response(200, {"type": "string"}, content_type="text/plain")
+def get_metrics() -> Any:
+    """Prometheus metrics of all workers"""
+    return flask.Response(prometheus.generate_latest(metrics.Report(store())), content_type="text/plain; version=0.0.4")

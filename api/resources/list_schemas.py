@@ -1,0 +1,79 @@
+"""The options and the items that every kind of list shares."""
+
+from typing import Any
+
+import flask
+import marshmallow as ma
+from marshmallow import fields, validate
+
+from api.http.fields import Bounded, Id, about, whole
+from service.serving.filters.grammar import MAX_LENGTH
+from service.serving.options import MAX_BOOST, MAX_CANDIDATES, MAX_DEPTH
+from service.serving.recommender import Answer
+
+
+def _filter(description: str) -> fields.String:
+    return fields.String(validate=validate.Length(max=MAX_LENGTH), **about(description))
+
+
+def _share(description: str) -> fields.Float:
+    return fields.Float(validate=validate.Range(0, 1), **about(description))
+
+
+class Depth(ma.Schema):
+    n = whole(1, MAX_DEPTH, **about("How many.", default=10))
+    offset = whole(0, MAX_DEPTH - 1, **about(f"`n + offset` is at most {MAX_DEPTH}.", default=0))
+    model = whole(1, **about("A kept version to use in place of the active one."))
+
+
+class ItemOptions(Depth):
+    filter = _filter("A condition on attributes, such as `genres IN ('jazz', 'blues') AND year >= 1990`.")
+    exclude = Bounded(Id(), MAX_CANDIDATES, **about("Item ids to leave out."))  # type: ignore[assignment]
+    boost = _filter("A condition like `filter`. The items that match have their scores multiplied.")
+    boost_factor = fields.Float(validate=validate.Range(0, MAX_BOOST), **about("Under 1 it demotes.", default=2))
+    diversity = _share("0 ranks by relevance alone, and 1 by difference from the items above alone.")
+    explore = _share("The share of places that go to long-tail and new items.")
+    seed = whole(0, **about("Another seed explores other items.", default=0))
+
+
+class ListOptions(ItemOptions):
+    include_seen = fields.Boolean(**about("Also offer what the user has rated."))
+    explain = fields.Boolean(**about("Give each item an `explanation`."))
+
+
+class BodyOptions(ListOptions):
+    candidates = Bounded(Id(), MAX_CANDIDATES, **about("Rank just these items; without `n`, list them all."))
+
+    @ma.post_load
+    def _all_candidates(self, options: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
+        left = len(options.get("candidates", ())) - options.get("offset", 0)
+        return {"n": left, **options} if left > 0 else options
+
+
+class Reason(ma.Schema):
+    name = fields.String(required=True)
+    value = fields.Raw(required=True, allow_none=True, **about("Null where the attribute is a number or a vector."))
+
+
+class Explanation(ma.Schema):
+    items = fields.List(Id(), required=True, **about("The history items that raised the score most."))
+    attributes = fields.List(fields.Nested(Reason), required=True)
+    level1 = fields.String(required=True, allow_none=True, **about("`accepted` or `rejected`, where level 1 judged."))
+
+
+class Listed(ma.Schema):
+    item_id = Id(required=True)
+    score = fields.Float(required=True, **about("Compares only among items of one `source`."))
+    predicted_rating = fields.Float(required=True, allow_none=True)
+    predicted_ratings = fields.Dict(Id(), fields.Float(allow_none=True), **about("In a group's list: each member's."))
+    source = fields.String(required=True, **about("The method's name, `outside-taste`, `explore`, or a fallback."))
+    explanation = fields.Nested(Explanation)
+
+
+class ItemList(ma.Schema):
+    model_version = fields.Integer(required=True, allow_none=True)
+    items = fields.List(fields.Nested(Listed), required=True)
+
+
+def send(answer: Answer) -> Any:
+    return flask.Response(answer.json, content_type="application/json")

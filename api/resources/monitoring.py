@@ -1,0 +1,95 @@
+"""Live quality and A/B tests."""
+
+from typing import Any
+
+import marshmallow as ma
+from marshmallow import fields, validate
+
+from api.http.blueprint import Blueprint
+from api.http.context import store
+from api.http.fields import Paging, Timestamp, about, page_of, whole
+from api.resources.experiment_schemas import Gap, Measures
+from service.monitoring import ab_tests, days
+
+blueprint = Blueprint("monitoring", __name__, url_prefix="/admin", description="How served lists have fared.")
+
+
+class Period(ma.Schema):
+    days = whole(1, 3660, load_default=30, **about("How many days, today included."))
+
+
+class Quality(Measures):
+    model_version = fields.Integer(required=True, allow_none=True)
+    sample = fields.Dict(allow_none=True, **about("The lists, users and later ratings that the metrics rest on."))
+
+
+class Day(Quality):
+    day = fields.String(required=True, **about("In UTC.", format="date"))
+    lists = fields.Integer(required=True)
+    settled = fields.Boolean(**about("Whether the figures are final."))
+
+
+class AbTestRequest(ma.Schema):
+    challenger = whole(1, required=True, **about("A kept version. The control is the active one."))
+    share = fields.Float(validate=validate.Range(0.01, 0.99), **about("Of users, for the challenger.", default=0.5))
+    days = fields.Float(
+        validate=validate.Range(0.001), **about("Under `CASCADE_MONITOR_DAYS`.", default=ab_tests.USUAL_DAYS)
+    )
+
+
+class Verdict(Gap):
+    better = fields.String(allow_none=True, **about("`control` or `challenger`; null while it may be noise."))
+
+
+class AbTest(ma.Schema):
+    test_id = fields.Integer(required=True)
+    running = fields.Boolean(required=True)
+    settled = fields.Boolean(**about("Whether the figures are final."))
+    share = fields.Float()
+    started_at = Timestamp()
+    ends_at = Timestamp()
+    control = fields.Nested(Quality)
+    challenger = fields.Nested(Quality)
+    differences = fields.Dict(fields.String(), fields.Nested(Verdict), **about("The challenger less the control."))
+
+
+@blueprint.call("GET", "/monitoring", "admin")
+@blueprint.arguments(Period, location="query")
+@blueprint.response(200, page_of(Day))
+def list_days(period: dict[str, int]) -> Any:
+    """Live quality by day and model version, oldest first"""
+    listed = days.listed(store(), period["days"])
+    return {"items": listed, "total": len(listed)}
+
+
+@blueprint.call("POST", "/ab-tests", "admin")
+@blueprint.arguments(AbTestRequest)
+@blueprint.response(201, AbTest)
+def start_test(body: dict[str, Any]) -> Any:
+    """Split users between the active version and a challenger
+
+    Automatic retrains wait meanwhile. Training or activating a version ends the test.
+    """
+    return ab_tests.start(store(), **body)
+
+
+@blueprint.call("GET", "/ab-tests", "admin")
+@blueprint.arguments(Paging, location="query")
+@blueprint.response(200, page_of(AbTest))
+def list_tests(paging: dict[str, int]) -> Any:
+    """A/B tests, newest first"""
+    return ab_tests.page(store(), **paging)
+
+
+@blueprint.call("GET", "/ab-tests/<number:test_id>", "admin")
+@blueprint.response(200, AbTest)
+def get_test(test_id: int) -> Any:
+    """Both arms' live quality, and their differences"""
+    return ab_tests.get(store(), test_id)
+
+
+@blueprint.call("POST", "/ab-tests/<number:test_id>/stop", "admin")
+@blueprint.response(200, AbTest)
+def stop_test(test_id: int) -> Any:
+    """Give everyone the active version again"""
+    return ab_tests.stop(store(), test_id)

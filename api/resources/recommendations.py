@@ -1,0 +1,108 @@
+"""Lists and predictions."""
+
+from typing import Any
+
+import flask
+import marshmallow as ma
+from marshmallow import fields, validate
+
+from api.http import metrics
+from api.http.blueprint import Blueprint
+from api.http.context import context
+from api.http.fields import MAX_BATCH, Bounded, Id, about
+from api.resources.list_schemas import BodyOptions, ItemList, ListOptions, send
+from api.resources.ratings import HistoryEntry
+from service.serving.options import MAX_MEMBERS, STRATEGIES, Options
+from service.serving.recommender import Answer
+
+blueprint = Blueprint("recommendations", __name__, description="What to show.")
+
+
+class RecommendationRequest(BodyOptions):
+    user_id = Id()
+    history = Bounded(fields.Nested(HistoryEntry), MAX_BATCH, **about("In place of `user_id`; nothing is stored."))
+
+    @ma.validates_schema
+    def _user_or_history(self, body: dict[str, Any], **options: Any) -> None:
+        if ("user_id" in body) == ("history" in body):
+            raise ma.ValidationError("give either user_id or history", "user_id")
+
+
+class GroupRequest(BodyOptions):
+    user_ids = Bounded(Id(), MAX_MEMBERS, 1, required=True)
+    strategy = fields.String(load_default="average", validate=validate.OneOf(STRATEGIES))
+
+
+class Recommendations(ItemList):
+    user_id = Id(required=True, allow_none=True)
+
+
+class GroupRecommendations(ItemList):
+    user_ids = fields.List(Id(), required=True)
+    strategy = fields.String(required=True)
+
+
+class Pair(ma.Schema):
+    user_id = Id(required=True)
+    item_id = Id(required=True)
+
+
+class Pairs(ma.Schema):
+    pairs = Bounded(fields.Nested(Pair), MAX_BATCH, required=True)
+
+
+class Prediction(Pair):
+    predicted_rating = fields.Float(required=True, allow_none=True)
+
+
+class Predictions(ma.Schema):
+    model_version = fields.Integer(required=True, allow_none=True)
+    predictions = fields.List(fields.Nested(Prediction), required=True)
+
+
+def _send(answer: Answer) -> flask.Response:
+    metrics.count_list(answer.personal)
+    context().recorder.note(answer)
+    return send(answer)
+
+
+@blueprint.call("GET", "/users/<id:user_id>/recommendations", "read")
+@blueprint.arguments(ListOptions, location="query")
+@blueprint.response(200, Recommendations)
+def get_recommendations(options: dict[str, Any], user_id: str) -> Any:
+    """A user's list, best first
+
+    It reflects every rating stored so far. An unknown user gets the best fallback.
+    """
+    return _send(context().recommender.for_user(user_id, Options(**options), flask.g.revisions))
+
+
+@blueprint.call("POST", "/recommendations", "read")
+@blueprint.arguments(RecommendationRequest)
+@blueprint.response(200, Recommendations)
+def post_recommendations(options: dict[str, Any]) -> Any:
+    """The same list with the options in a body, or a list for an anonymous history"""
+    recommender, user_id, history = context().recommender, options.pop("user_id", None), options.pop("history", ())
+    if user_id is None:
+        return _send(recommender.for_visitor(history, Options(**options), flask.g.revisions))
+    return _send(recommender.for_user(user_id, Options(**options), recommender.revisions(user_id)))
+
+
+@blueprint.call("POST", "/groups/recommendations", "read")
+@blueprint.arguments(GroupRequest)
+@blueprint.response(200, GroupRecommendations)
+def recommend_to_group(options: dict[str, Any]) -> Any:
+    """One list for several users
+
+    Nothing that a member has rated is offered. `predicted_rating` is the mean of the members'.
+    """
+    user_ids, strategy = options.pop("user_ids"), options.pop("strategy")
+    return _send(context().recommender.for_group(user_ids, strategy, Options(**options), flask.g.revisions))
+
+
+@blueprint.call("POST", "/predictions", "read")
+@blueprint.arguments(Pairs)
+@blueprint.response(200, Predictions)
+def predict(body: dict[str, Any]) -> Any:
+    """Predicted ratings for pairs, in their order"""
+    return context().recommender.predict(body["pairs"], flask.g.revisions)

@@ -1,0 +1,93 @@
+"""evaluate."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cascade import console
+
+_SHOWN = ("ndcg", "precision", "recall", "coverage", "rmse", "mae")
+
+
+@click.command()
+@click.option("--method", "methods", multiple=True, metavar="NAME", help="Default: cascade, ease, item-knn, popular.")
+@click.option(
+    "--param",
+    "params",
+    multiple=True,
+    metavar="[METHOD.]KEY=VALUE[,VALUE]...",
+    callback=console.pairs,
+    help="Set a parameter of every method that has it, or of one. Several values make a grid.",
+)
+@click.option("--split", metavar="KIND", help="holdout, kfold, leave-one-out, last, time or prequential.")
+@click.option("--folds", type=int, metavar="K", help="How many folds or time steps.")
+@click.option("--test-share", type=float, help="The share of ratings that a batch holds out. Default: 0.2.")
+@click.option("--metric", help="The metric that picks the winner. Default: ndcg.")
+@click.option("-k", type=int, help="The length of the lists. Default: 10.")
+@click.option("--max-users", type=int, help="Score a sample of at most this many users. Default: 5000.")
+@click.option("--seed", type=int, help="The same data and seed give the same results.")
+@click.option("--study", metavar="NAME", help="Start from a ready-made experiment: cascade or drift.")
+@click.option("--name", help="What the dashboard calls it.")
+@click.option(
+    "--export", "folder", type=click.Path(file_okay=False, path_type=Path), help="Write its rows here, as CSV."
+)
+@click.option("--activate", is_flag=True, help="Then train the winner on all the data, and activate it.")
+@console.json_option
+def evaluate(
+    methods: Sequence[str], params: dict[str, str], folder: Path | None, activate: bool, as_json: bool, **options: Any
+) -> None:
+    """Compare methods on held-out ratings."""
+    from api.resources.experiment_schemas import Experiment
+    from evaluation.experiments.design import from_text
+    from service.experiments import foreground, reports, requests
+    from service.training import trainer
+
+    planned = requests.plan(methods=from_text(methods, params), **options)
+    store = console.store()
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+    with console.progress() as progress:
+        experiment = foreground.run(store, planned, progress)
+    if experiment["status"] != "succeeded":
+        raise click.ClickException(experiment["error"] or f"the experiment was {experiment['status']}")
+    if as_json:
+        console.print_json(Experiment().dump(experiment))
+    else:
+        _print(experiment)
+    for result in experiment["results"]:
+        if result["error"]:
+            console.note(f"{result['label']} failed: {result['error']}")
+    if folder:
+        for table in reports.TABLES:
+            reports.export(store, experiment["experiment_id"], table, folder / f"{table}.csv")
+    if activate:
+        with console.progress() as progress:
+            version = trainer.train(store, requests.training_plan(experiment), progress)
+        console.note(f"Version {version['version']} ({version['method']}) is active.")
+
+
+def _print(experiment: Mapping[str, Any]) -> None:
+    from evaluation.metrics.glossary import METRICS
+
+    results, goal = experiment["results"], experiment["metric"]
+    names = [
+        name for name in dict.fromkeys((goal, *_SHOWN)) if any(row["metrics"].get(name) is not None for row in results)
+    ]
+    rows = ((row["label"], *(_cell(row, name, name == goal) for name in names)) for row in results)
+    title = "Experiment {experiment_id}: {split} × {folds}, lists of {k}".format(**experiment)
+    console.print_table(("Method", *(METRICS[name].label for name in names)), rows, title)
+    if experiment["winner"]:
+        gaps = {row["label"]: row.get("versus_best", {}).get(goal, {}).get("interval") for row in results}
+        close = [label for label, ends in gaps.items() if ends and ends[0] <= 0 <= ends[1]]
+        click.echo(f"Best by {METRICS[goal].label}: {results[experiment['winner'] - 1]['label']}. ± is 95% confidence.")
+        if close:
+            click.echo(f"Within noise of it: {'; '.join(close)}.")
+
+
+def _cell(result: Mapping[str, Any], name: str, with_interval: bool) -> str | None:
+    value, ends = result["metrics"].get(name), result["intervals"].get(name)
+    if value is None:
+        return None
+    return f"{value:.4f}" + (f" ± {max(ends[1] - value, value - ends[0]):.4f}" if ends and with_interval else "")

@@ -1,0 +1,1 @@
+"""Compare methods on held-out rows: designs, splits and trials."""

@@ -1,0 +1,1 @@
+"""The metrics of experiments and live monitoring: formulas, sums over users, and names."""

@@ -1,1 +1,0 @@
-"""Collaborative methods that sort into classes: users into clusters, or a rating into its levels."""

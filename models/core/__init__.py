@@ -1,0 +1,1 @@
+"""The interface of every method, and the data that it works on."""

@@ -1,0 +1,1 @@
+"""Attributes and ratings as vectors: content features, the taste space, demographics and rating levels."""

@@ -1,0 +1,1 @@
+"""The recommendation methods, one folder for each family. `models/registry.py` lists them."""

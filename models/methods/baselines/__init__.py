@@ -1,0 +1,1 @@
+"""Methods without personal taste: averages, biases and popularity. Other methods fall back on them."""

@@ -1,0 +1,1 @@
+"""Methods that treat the level of a rating as a class to predict."""

@@ -1,0 +1,1 @@
+"""The signals: the numbers that the ranker is given about each candidate."""

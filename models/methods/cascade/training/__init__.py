@@ -1,0 +1,1 @@
+"""Training: validation folds, the choice of settings, and the fit of the ranker and the gate."""

@@ -1,0 +1,1 @@
+"""Methods that sort users into clusters."""

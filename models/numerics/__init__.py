@@ -1,0 +1,1 @@
+"""Mathematics that several methods use: sparse matrices, neighbour lists, EASE, the SVM and compiled loops."""

@@ -1,0 +1,1 @@
+"""How training scores a model on rows that it has held out."""

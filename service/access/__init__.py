@@ -1,0 +1,1 @@
+"""Who may do what: API keys, their roles, and the dashboard's sessions."""

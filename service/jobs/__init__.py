@@ -1,0 +1,1 @@
+"""Background jobs: ask for them, and the worker that runs them."""

@@ -1,0 +1,29 @@
+"""Logs of the long-running processes: one JSON object a line, on standard error."""
+
+import logging
+
+import orjson
+
+from storage.values import timestamps
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": timestamps.to_iso(int(record.created * timestamps.SECOND)),
+            "level": record.levelname.lower(),
+            "process": record.process,
+            "message": record.getMessage(),
+        }
+        if record.exc_info:
+            entry["traceback"] = self.formatException(record.exc_info)
+        return orjson.dumps(entry).decode()
+
+
+def start(level: str) -> None:
+    """Other libraries log from warnings up."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonFormatter())
+    logging.basicConfig(handlers=[handler], force=True)
+    for name in ("service", "gunicorn.error"):
+        logging.getLogger(name).setLevel(level.upper())

@@ -1,0 +1,32 @@
+"""The state of the whole service, for monitoring."""
+
+from typing import Any
+
+from service.store import Store
+from storage.data import items, ratings, users
+from storage.db import paging
+from storage.operations import jobs, state
+from storage.values import timestamps
+from storage.versions import model_versions
+
+
+def summary(store: Store) -> dict[str, Any]:
+    with store.snapshot() as connection:
+        active = state.read(connection).active_version
+        return {
+            "model": None if active is None else model_versions.get(connection, active),
+            "last_training": jobs.last_finished(connection, "train"),
+            "worker_heartbeat": jobs.last_beat(connection),
+        }
+
+
+def overview(store: Store) -> dict[str, Any]:
+    """How much data there is, and whether a job worker is at work."""
+    with store.snapshot() as connection:
+        silence = (timestamps.now() - (jobs.last_beat(connection) or 0)) / timestamps.SECOND
+        return {
+            "ratings": ratings.count(connection),
+            "users": paging.count(connection, users.LISTED),
+            "items": paging.count(connection, items.LISTED),
+            "worker_alive": silence < store.settings.job_timeout_seconds,
+        }

@@ -1,0 +1,1 @@
+"""Train model versions, decide when to, and keep, activate and expire them."""

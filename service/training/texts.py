@@ -1,0 +1,29 @@
+"""Many texts in two arrays, which an artifact can hold and workers can share."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from models.core.data import Ints
+from models.core.parts import Part
+
+
+class Texts(Part):
+    encoded: Ints
+    starts: Ints
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Texts":
+        pieces = [text.encode() for text in texts]
+        return cls(np.frombuffer(b"".join(pieces), np.uint8), np.cumsum([0, *map(len, pieces)]))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, position: int) -> str:
+        return self.encoded[self.starts[position] : self.starts[position + 1]].tobytes().decode()
+
+    def to_list(self) -> list[str]:
+        encoded = self.encoded.tobytes()
+        return [encoded[start:end].decode() for start, end in pairwise(self.starts.tolist())]

@@ -1,0 +1,1 @@
+"""Queries on what applications send: users, items, ratings and similarity reports."""

@@ -1,0 +1,1 @@
+"""Connections, transactions and bulk transfer, the same for PostgreSQL and SQLite."""

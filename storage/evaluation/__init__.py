@@ -1,0 +1,1 @@
+"""Queries on experiments, served lists and A/B tests."""

@@ -1,0 +1,53 @@
+"""What experiments and live monitoring hold about a user, and how it stays gone once they are deleted."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from storage.data import deletions
+from storage.schema.evaluation_tables import served_lists, user_results
+from storage.values import timestamps
+
+_LOCK = int.from_bytes(b"traces")
+_MARGIN = 60 * timestamps.SECOND  # a deletion is dated before it commits, and perhaps by another machine's clock
+
+
+def barred(connection: sa.Connection, read_at: int) -> set[str]:
+    """The users whom a writer must leave out of what it read at this moment. Call it in the writing transaction.
+
+    A deletion has then either committed and shows here, or waits and finds the new rows. SQLite has one writer anyway.
+    """
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock_shared(_LOCK)))
+    return set(deletions.users_since(connection, read_at - _MARGIN))
+
+
+def erase(connection: sa.Connection, user_id: str) -> None:
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK)))
+    for table in served_lists, user_results:
+        connection.execute(table.delete().where(table.c.user_id == user_id))
+
+
+def of_user(connection: sa.Connection, user_id: str) -> dict[str, list[dict[str, Any]]]:
+    """Every row about the user, as JSON values."""
+    lists = sa.select(served_lists).where(served_lists.c.user_id == user_id).order_by(served_lists.c.served_at)
+    tested = sa.select(user_results).where(user_results.c.user_id == user_id).order_by(*user_results.primary_key)
+    return {
+        "served_lists": [
+            {
+                "served_at": timestamps.to_iso(row.served_at),
+                "model_version": row.version or None,
+                "items": [{"item_id": item_id, "predicted_rating": rating} for item_id, rating in row.predictions],
+            }
+            for row in connection.execute(lists)
+        ],
+        "experiment_results": [describe_result(row) for row in connection.execute(tested)],
+    }
+
+
+RATING_FIELDS = ("item_id", "rating", "predicted_rating", "liked", "accepted")
+
+
+def describe_result(row: Any) -> dict[str, Any]:
+    return row._asdict() | {"ratings": [dict(zip(RATING_FIELDS, rating, strict=True)) for rating in row.ratings]}

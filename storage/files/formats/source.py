@@ -1,0 +1,100 @@
+"""From a path or a stream to a table. Content tells the format, since standard input has no name."""
+
+import codecs
+import gzip
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import chardet
+import fastexcel
+import polars as pl
+
+from cascade_errors import InvalidError, NoRowsError
+from storage.files.columns.fields import Fields
+from storage.files.formats.delimited import read_delimited
+from storage.files.formats.json_rows import JSON_START, read_json
+from storage.files.formats.parquet import read_parquet
+from storage.files.formats.table import Table
+from storage.files.formats.workbook import read_workbook
+from storage.files.limits import check_size
+
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_CHUNK = 2**22
+
+
+def read_table(source: Path | BinaryIO, fields: Fields) -> Table:
+    with _refusing_damage():
+        data = _load(source)
+        if data.startswith(b"\x1f\x8b"):
+            packed = io.BytesIO(data)
+            data = _drain(gzip.GzipFile(fileobj=packed), packed)
+        if data.startswith(b"PAR1") and b"\0" in data:
+            table = read_parquet(data)
+        elif data.startswith(b"PK\x03\x04"):
+            table = read_workbook(data, fields)
+        elif data.startswith(b"\xd0\xcf\x11\xe0"):
+            raise InvalidError("the file is an .xls workbook, or has a password; save it as plain .xlsx or CSV")
+        else:
+            data, encoding = _to_utf8(data, fields.options.encoding)
+            table = read_json(data) if JSON_START.match(data) else read_delimited(data, fields)
+            table.notes["encoding"] = encoding
+    if table.rows.is_empty():
+        raise NoRowsError
+    return table
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except (
+        OSError,
+        EOFError,
+        RuntimeError,  # zipfile's word for a password or an unknown compression
+        ValueError,
+        zlib.error,
+        zipfile.BadZipFile,
+        fastexcel.FastExcelError,
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+    ) as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise InvalidError(f"the file cannot be read: {cause}") from None
+
+
+def _load(source: Path | BinaryIO) -> bytes:
+    if not isinstance(source, Path):
+        return _drain(source)
+    check_size(source.stat().st_size)
+    with source.open("rb") as stream:
+        return stream.read() if source.is_file() else _drain(stream)
+
+
+def _drain(stream: BinaryIO | gzip.GzipFile, packed: BinaryIO | None = None) -> bytes:
+    buffer = io.BytesIO()
+    while chunk := stream.read(_CHUNK):
+        buffer.write(chunk)
+        check_size(buffer.tell(), packed.tell() if packed else None)
+    return buffer.getvalue()
+
+
+def _to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    if encoding is None:
+        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
+        if found["encoding"] in ("ascii", "utf-8"):
+            return data, "utf-8"  # a large file is not worth two more copies
+        encoding = found["encoding"] or "utf-8"
+    try:
+        return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), encoding
+    except LookupError:
+        raise InvalidError(f"{encoding!r} is not a known encoding", "--encoding") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InvalidError(
+            f"line {line} is not {encoding} text; if the file is CSV or JSON, name its encoding with --encoding"
+        ) from None

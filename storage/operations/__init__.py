@@ -1,0 +1,1 @@
+"""Queries that run the service: its shared state, jobs, keys, sessions and backups."""

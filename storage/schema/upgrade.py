@@ -1,0 +1,53 @@
+"""Set up an empty store and upgrade an older one."""
+
+from contextlib import nullcontext
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from cascade_errors import InvalidError
+from storage.db.database import Database
+from storage.db.locks import file_lock
+from storage.schema import evaluation_tables  # noqa: F401  (whoever opens a store finds every table on the metadata)
+
+HEAD = "0001"
+VERSION_TABLE = "cascade_alembic_version"
+_ADVISORY_LOCK = int.from_bytes(b"cascade")
+
+
+def prepare(db: Database) -> None:
+    """Make the store usable. Other releases may share a PostgreSQL database, so it is not upgraded unasked."""
+    found = revision(db)
+    if found is not None and found < HEAD and db.is_postgres:
+        raise InvalidError(f"the database has schema {found} and this release needs {HEAD}; run `cascade migrate`")
+    if found != HEAD:
+        migrate(db)
+
+
+def migrate(db: Database) -> str | None:
+    """Upgrade in one transaction, once however many processes ask. Returns the revision that it found."""
+    from alembic import command, config  # slow to import, and rarely needed
+
+    found = revision(db)
+    if found is not None and found > HEAD:
+        raise InvalidError(f"the database has schema {found}, from a newer release than this one; upgrade Cascade")
+    settings = config.Config()
+    settings.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    # SQLite does not wait for other connections when it changes its journal mode.
+    with nullcontext() if db.is_postgres else file_lock(db.home / "migrate.lock"):
+        if not db.is_postgres:
+            with db.connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        with db.write() as connection:
+            if db.is_postgres:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+            settings.attributes["connection"] = connection
+            command.upgrade(settings, HEAD)
+    return found
+
+
+def revision(db: Database) -> str | None:
+    with db.connect() as connection:
+        if not sa.inspect(connection).has_table(VERSION_TABLE):
+            return None
+        return connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))

@@ -1,0 +1,57 @@
+import pytest
+import sqlalchemy as sa
+
+from service.access import keys
+from service.settings import Settings
+from service.store import open_store
+from storage.schema import tables
+from tests.support import planted
+from tests.support.clients import KEY, LocalClient
+
+
+def contents(store):
+    with store.snapshot() as connection:
+        found = {
+            table.name: [row._asdict() for row in connection.execute(sa.select(table).order_by(*table.primary_key))]
+            for table in tables.metadata.sorted_tables
+        }
+    del found["cascade_state"][0]["generation"], found["cascade_state"][0]["keys_revision"]
+    return found
+
+
+@pytest.mark.parametrize("onto", ["sqlite", "postgres"])
+def test_a_restore_makes_a_running_store_equal_to_the_source(api, cascade, variables, tmp_path, request, onto):
+    planted.load(api).rate('a "quoted",\r\n\\. id', "\\N", 3.3)
+    api.ok("DELETE", "/users/jazz-fan-1")
+    api.train("trending")
+    api.ok("POST", "/admin/retrain")
+    key = keys.create(api.store, "read")["key"]
+    cascade("backup", tmp_path / "backup")
+
+    url = request.getfixturevalue("postgres").new_database() if onto == "postgres" else None
+    target = LocalClient(open_store(Settings(tmp_path / "target", url, KEY)))
+    target.rate("ann", "only-here")
+    target.train("popular")
+    old_key = keys.create(target.store, "read")["key"]
+    assert target.call("GET", "/users/bob/recommendations", key=old_key).body["items"]
+    variables.update(CASCADE_HOME=str(tmp_path / "target"), CASCADE_DATABASE_URL=url or "")
+    assert "--replace" in cascade("restore", tmp_path / "backup", code=1).stderr
+    cascade("restore", tmp_path / "backup", "--replace")
+
+    assert contents(target.store) == contents(api.store)
+    assert target.call("GET", "/users/bob/recommendations", key=key).body == api.answer("bob")
+    assert target.call("GET", "/items", key=old_key).status == 401
+    assert target.train("popular")["version"] == 2
+    target.store.close()
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_a_file_that_is_no_whole_backup_changes_nothing(api, cascade, tmp_path):
+    planted.load(api)
+    file, before = tmp_path / "backup", contents(api.store)
+    cascade("backup", file)
+    for damaged in (file.read_bytes()[:20_000], b"user_id,item_id\n" * 99, b""):
+        file.write_bytes(damaged)
+        assert "not a backup" in cascade("restore", file, "--replace", code=1).stderr
+    assert "the store itself" in cascade("backup", api.store.file, code=1).stderr
+    assert contents(api.store) == before

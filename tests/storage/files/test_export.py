@@ -1,0 +1,137 @@
+import csv
+import io
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cascade_errors import InvalidError
+from storage.files import (
+    ReadOptions,
+    read_entities,
+    read_ratings,
+    write_entities,
+    write_frames,
+    write_ratings,
+    write_rejects,
+)
+from storage.values import timestamps
+from storage.values.attributes import encode_attributes
+
+SUFFIXES = [".csv", ".jsonl", ".parquet"]
+RATINGS = {"user_id": pl.String, "item_id": pl.String, "rating": pl.Float64, "timestamp": pl.Int64, "event": pl.String}
+ENTITIES = {"id": pl.String, "attributes": pl.String, "hidden": pl.Boolean}
+QUICK = settings(max_examples=60, deadline=None, derandomize=True, database=None)
+
+awkward = st.text(" \t\r\n'\"=+-@,;|:{[\\é07a\ufeff\xa0", min_size=1, max_size=5)
+words = st.sampled_from(["007", "NA", "null", "1e5", "1.0", "true", "user_id", "item_id", "Total", "a|b", "{a,b}"])
+ids = awkward | words | st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1, max_size=8)
+numbers = st.integers(-(2**63) + 1, 2**63 - 1) | st.floats(allow_nan=False, allow_infinity=False)
+values = ids | st.just("") | numbers | st.booleans() | st.lists(ids, max_size=3) | st.lists(numbers, max_size=3)
+attributes = st.dictionaries(ids, values, max_size=4).map(encode_attributes)
+times = st.none() | st.integers(timestamps.EARLIEST, 1_700_000_000 * timestamps.SECOND)
+signals = st.tuples(st.none() | st.floats(-10, 10), st.none()) | st.just((None, "view"))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("export")
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@QUICK
+@given(st.lists(st.tuples(ids, ids, signals, times), min_size=1, max_size=6))
+def test_exported_ratings_import_back_unchanged(folder, suffix, drawn):
+    rows = [(user, item, rating, time, event) for user, item, (rating, event), time in drawn]
+    frame = pl.DataFrame(rows, RATINGS, orient="row")
+    path = folder / f"ratings{suffix}"
+    assert write_ratings(path, frame.iter_slices(4)) == len(rows)
+    assert read_ratings(path, ReadOptions(), None, events=["view"]).rows.drop("line").rows() == rows
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@QUICK
+@given(st.sampled_from(["items", "users"]), st.lists(st.tuples(ids, attributes, st.booleans()), min_size=1, max_size=4))
+def test_exported_entities_import_back_unchanged(folder, suffix, kind, drawn):
+    rows = [(name, encoded, hidden if kind == "items" else None) for name, encoded, hidden in drawn]
+    path = folder / f"{kind}{suffix}"
+    assert write_entities(path, kind, pl.DataFrame(rows, ENTITIES, orient="row").iter_slices(3)) == len(rows)
+    assert read_entities(path, ReadOptions(), kind).rows.drop("line").rows() == rows
+
+
+def test_exports_have_the_api_field_names_and_iso_times(tmp_path):
+    stream = io.BytesIO()
+    write_ratings(stream, [pl.DataFrame([("ann", "007", 4.5, 1710408600120000, None)], RATINGS, orient="row")])
+    assert stream.getvalue() == b"user_id,item_id,rating,timestamp,event\nann,007,4.5,2024-03-14T09:30:00.120Z,\n"
+    write_entities(tmp_path / "i.jsonl", "items", [pl.DataFrame([("a", '{"n":1}', False)], ENTITIES, orient="row")])
+    assert (tmp_path / "i.jsonl").read_text() == '{"item_id":"a","attributes":{"n":1},"hidden":false}\n'
+
+
+def test_no_csv_cell_starts_a_formula():
+    texts = ["=1+1", "+1", "-1+2", "@SUM(A1)", "\t=1", "\r=1", " =1", "＝1"]
+    frame = pl.DataFrame({"=name": texts, "kind": pl.Series(texts, dtype=pl.Categorical), "n": -1, "tags": [["a"]] * 8})
+    stream = io.BytesIO()
+    write_frames(stream, [frame], frame.schema)
+    rows = list(csv.reader(io.StringIO(stream.getvalue().decode(), newline="")))
+    assert rows == [["'=name", "kind", "n", "tags"], *([f"'{text}", f"'{text}", "-1", '["a"]'] for text in texts)]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_an_export_of_nothing_is_a_file_without_rows(tmp_path, suffix):
+    path = tmp_path / f"none{suffix.upper()}"
+    assert write_ratings(path, []) == 0
+    with pytest.raises(InvalidError, match="no rows"):
+        read_ratings(path, ReadOptions(), None)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_failed_export_leaves_the_old_file_and_nothing_else(tmp_path, suffix):
+    def frames():
+        yield pl.DataFrame({"n": [1]})
+        raise RuntimeError("the source broke")
+
+    path = tmp_path / f"table{suffix}"
+    path.write_text("old")
+    with pytest.raises(RuntimeError, match="the source broke"):
+        write_frames(path, frames(), {"n": pl.Int64})
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
+
+
+@pytest.mark.parametrize(("name", "message"), [("a.txt", ".csv, .jsonl, .parquet"), ("no/a.csv", "cannot write")])
+def test_a_target_that_cannot_be_written_is_refused(tmp_path, name, message):
+    with pytest.raises(InvalidError, match=message):
+        write_frames(tmp_path / name, [], {"n": pl.Int64})
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl"])
+@pytest.mark.parametrize(
+    "original",
+    [
+        "id;line;reason;year;hidden\na;x;y;1999;no\n-b;x;y;2001;maybe\n",
+        '{"id": "a"}\n{"id": "-b", "line": "x", "reason": "y", "year": 2001, "hidden": "maybe"}\n',
+    ],
+)
+def test_a_rejects_file_can_be_mended_and_imported(tmp_path, original, suffix):
+    path = tmp_path / f"rejects{suffix}"
+    assert write_rejects(path, read_entities(io.BytesIO(original.encode()), ReadOptions(), "items")) == 1
+    assert "hidden: 'maybe' is neither true nor false" in path.read_text()
+    path.write_text(path.read_text().replace("maybe", "yes"))
+    rows = read_entities(path, ReadOptions(), "items").rows
+    assert rows.drop("line").rows() == [("-b", '{"line":"x","reason":"y","year":2001}', True)]
+
+
+def test_rejects_from_a_file_without_a_header_gain_one(tmp_path):
+    path = tmp_path / "rejects.csv"
+    write_rejects(path, read_ratings(io.BytesIO(b"1::2::3\n4::5::55\n"), ReadOptions(), (1, 5)))
+    assert read_ratings(path, ReadOptions(), None).rows.rows() == [(2, "4", "5", 55.0, None, None)]
+
+
+def test_the_options_load_without_polars():
+    code = "import sys; from storage.files import ReadOptions; sys.exit('polars' in sys.modules)"
+    environment = os.environ | {"PYTHONPATH": str(Path(timestamps.__file__).parents[2])}
+    assert subprocess.run([sys.executable, "-c", code], env=environment).returncode == 0

@@ -1,0 +1,249 @@
+import gzip
+import io
+import json
+from datetime import UTC, datetime
+
+import polars as pl
+import pytest
+
+from cascade_errors import InvalidError
+from storage.files import ReadOptions, read_ratings
+from storage.values import timestamps
+from storage.values.ids import parse_id
+
+HEADER = "user_id,item_id,rating,timestamp\n"
+NAMES = ["user_id", "item_id", "rating", "timestamp"]
+ROWS = [
+    ("007", "Crème brûlée", 4.5, datetime(2023, 11, 25, 18, 5)),
+    ("7", "NA", 2.0, datetime(2023, 1, 2, 9, 0)),
+    ("null", "1e5", 0.5, datetime(2022, 6, 7, 0, 30)),
+]
+EXPECTED = [(*row[:3], int(row[3].replace(tzinfo=UTC).timestamp()) * timestamps.SECOND, None) for row in ROWS]
+
+
+def read(content, scale=(0.5, 5), events=(), **options):
+    data = content if isinstance(content, bytes) else content.encode()
+    return read_ratings(io.BytesIO(data), ReadOptions(**options), scale, events=events)
+
+
+def body(separator=",", time="%Y-%m-%dT%H:%M:%SZ", decimal=".", end="\n", quote=""):
+    rows = [(user, item, f"{rating:g}".replace(".", decimal), f"{at:{time}}") for user, item, rating, at in ROWS]
+    return "".join(separator.join(f"{quote}{cell}{quote}" for cell in row) + end for row in rows)
+
+
+def records(divisor):
+    return [dict(zip(NAMES, (*row[:3], row[3] // divisor), strict=True)) for row in EXPECTED]
+
+
+def parquet():
+    stream = io.BytesIO()
+    pl.DataFrame(ROWS, NAMES, orient="row").with_columns(photo=b"\xff").write_parquet(stream)
+    return stream.getvalue()
+
+
+FORMS = {
+    "clean": HEADER + body(),
+    "gzip": gzip.compress((HEADER + body()).encode()),
+    "byte order mark": "\ufeff" + HEADER + body(end="\r\n"),
+    "old Mac line ends": (HEADER + body()).replace("\n", "\r"),
+    "all quoted": '"customerId","Product ID","Stars (1-5)","Date"\n' + body(quote='"'),
+    "spaces after commas": HEADER.replace(",", ", ") + body(", "),
+    "trailing separators": HEADER + body(end=",\n"),
+    "bars": HEADER.replace(",", "|") + body("|"),
+    "double colons": body("::"),
+    "tabs without a header": body("\t"),
+    "semicolons without a header": body(";", decimal=","),
+    "German sheet": ("Export;;;\n;;;\nUser;Item;Rating;Time\n" + body(";", "%d.%m.%Y %H:%M", ",") + ";;;\n").encode(
+        "cp1252"
+    ),
+    "American sheet": ("USER_ID\tITEM_ID\tRATING\tTIMESTAMP\r\n" + body("\t", "%m/%d/%y %I:%M %p")).encode("utf-16"),
+    "JSON Lines in milliseconds": "\n".join(map(json.dumps, records(1000))),
+    "JSON array in seconds": json.dumps(records(timestamps.SECOND), indent=2),
+    "JSON list in an object": json.dumps({"ratings": records(1000), "total": 3}),
+    "Parquet": parquet(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_ratings(form):
+    reading = read(FORMS[form])
+    assert (reading.rows.drop("line").rows(), reading.rejects.height) == (EXPECTED, 0)
+    assert json.loads(json.dumps(reading.notes)) == reading.notes
+
+
+def test_a_workbook_gives_the_same_ratings_with_its_row_numbers(workbook):
+    reading = read(workbook(top=2, Notes=[["Read me"]], Data=[["Our ratings"], NAMES, *ROWS]))
+    assert reading.rows.rows() == [(line, *row) for line, row in enumerate(EXPECTED, 5)]
+
+
+def test_two_fitting_sheets_need_a_choice(workbook):
+    data = workbook(Old=[NAMES, ROWS[0]], New=[NAMES, *ROWS])
+    with pytest.raises(InvalidError, match=r"'Old', 'New'.*--sheet"):
+        read(data)
+    assert read(data, sheet="New").rows.height == 3
+
+
+def test_an_error_cell_is_a_bad_rating_and_no_like(workbook):
+    reading = read(workbook(Data=[NAMES[:3], [1, 2, float("inf")]]))
+    assert reading.rejects["reason"].to_list() == ["rating: '#DIV/0!' is not a number"]
+
+
+def test_notes_say_what_was_read():
+    notes = read("Shop;Film;User;Score\nx;Crème brûlée;Zoë;4\n".encode("cp1252")).notes
+    assert (notes["format"], notes["encoding"], notes["separator"], notes["ignored"]) == (
+        "csv",
+        "cp1252",
+        ";",
+        ["Shop"],
+    )
+    assert notes["columns"] == {"user_id": "User", "item_id": "Film", "rating": "Score"}
+
+
+@pytest.mark.parametrize(
+    ("content", "lines"),
+    [
+        ("Title\n\nuser,item\n\na,b\n\n\nc,d\n", [5, 8]),
+        ('"Two\nlines"\nuser,item,note\na,b,"x\n\ny"\nc,d,5" disc\ne,f,\n', [4, 7, 8]),
+        ('\n{"user": 1, "item": 2}\n\n{"user": 1, "item": 3}\n', [2, 4]),
+        ('[\n{"user": 1,\n "item": 2},\n\n{"user": 1, "item": 3}]', [2, 5]),
+    ],
+)
+def test_lines_are_those_of_the_file(content, lines):
+    assert read(content).rows["line"].to_list() == lines
+
+
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        ("a,b,55,", "rating: '55' is off the scale 0.5 to 5"),
+        ("a,b,NaN,", "rating: 'NaN' is not a number"),
+        ("a,b,good,", "rating: 'good' is not a number"),
+        (",b,4,", "user_id: is missing"),
+        ("a,b\0,4,", "must not contain a NUL"),
+        (f"a,{'é' * 257},4,", "has more than 256 characters"),
+        ("a,b,4,2023-02-30", "timestamp: '2023-02-30' is not a date"),
+        ("a,b,4,2023-02-03 10:00 EST", "is not a date"),
+        ("a,b,4,2999-01-01T00:00:00Z", "is more than a day ahead"),
+        ("a,b,4,1700000000000000", "--time-unit"),
+        ("a,b,4,0001-01-01T00:00:00Z", "is before the year 1900"),
+        ("a,b,4,5,1700000000", "the number of cells is 5, not 4"),
+        ("a,b", "the number of cells is 2, not 4"),
+        (HEADER.strip(), "repeats the header"),
+    ],
+)
+def test_a_bad_row_is_set_aside_with_its_cause(row, reason):
+    reading = read(f"{HEADER}{body()}{row}\n{body()}")
+    assert reading.rows.drop("line").rows() == EXPECTED * 2
+    ((line, found, _, item, *_),) = reading.rejects.rows()
+    assert (line, item) == (5, row.split(",")[1])
+    assert reason in found
+
+
+def test_json_ids_follow_the_rules_of_requests():
+    values = ["42", "42.0", '"42.0"', '" 42"', "4.5", "true", "[1]", "1e30", "null"]
+    reading = read("".join(f'{{"user_id": {value}, "item_id": "a"}}\n' for value in values) + "{broken\n")
+    assert reading.rows["user_id"].to_list() == [parse_id(json.loads(value)) for value in values[:4]]
+    assert reading.rejects["line"].to_list() == [5, 6, 7, 8, 9, 10]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("2023-11-25 18:05:00+00", {}),
+        ("2023-11-25 23:35:00.0+05:30", {}),
+        ("2023-11-25T13:05-0500", {}),
+        ("2023/11/25 18:05 UTC", {}),
+        ("Sat, 25 Nov 2023 18:05:00 GMT", {}),
+        ("November 25th, 2023 6:05 pm", {}),
+        ("25-11-23 18:05:00", {}),
+        ("20231125180500", {}),
+        ("1700935500.0", {}),
+        ("1700935500000000", {"time_unit": "us"}),
+        ("45255.753472222", {"time_unit": "excel"}),
+    ],
+)
+def test_times_in_many_spellings(text, options):
+    assert read(f'{HEADER}a,b,4,"{text}"\n', **options).rows["timestamp"].to_list() == [EXPECTED[0][3]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "row"),
+    [
+        (
+            "user,item,date\na,b,02/01/1970\n",
+            "can't be told apart.*--date-order",
+            {"date_order": "dmy"},
+            (None, timestamps.DAY),
+        ),
+        (
+            "user,item,date\na,b,1/13/1970\na,b,13/1/1970\n",
+            "line 3.*line 2.*--date-order",
+            {"date_order": "mdy"},
+            (None, 12 * timestamps.DAY),
+        ),
+        ("user,item,date\na,b,45000\n", "--time-unit", {"time_unit": "s"}, (None, 45000 * timestamps.SECOND)),
+        ('user,item,rating\na,b,"1,250"\n', "--decimal", {"decimal": ","}, (1.25, None)),
+        (
+            "user,ware,rating\na,b,4\n",
+            "'user', 'ware', 'rating'.*--column item_id=",
+            {"columns": {"item_id": "ware"}},
+            (4, None),
+        ),
+        ("user,movie_id,book_id\na,b,c\n", "could each be item_id", {"columns": {"item_id": "movie_id"}}, (None, None)),
+        ("user,item,grade\na,b,2\n", "--column rating=grade", {"columns": {"rating": "grade"}}, (2, None)),
+        ("user,item,liked\na,b,t\na,c,f\n", "--ignore liked", {"ignore": ["liked"]}, (None, None)),
+        ("a,b\nc,d\n", "--no-header", {"header": False}, (None, None)),
+        ('user\titem\tnote\na\tb\t"Al" said\n', "line 2.*--no-quotes", {"quotes": False}, (None, None)),
+        ("user#item\na#b\n", "no user_id column", {"separator": "#"}, (None, None)),
+    ],
+)
+def test_a_doubtful_file_is_refused_until_an_option_settles_it(content, message, options, row):
+    with pytest.raises(InvalidError, match=message):
+        read(content)
+    assert read(content, **options).rows.row(0)[1:5] == ("a", "b", *row)
+
+
+def test_columns_without_a_header_can_be_picked_by_number():
+    rows = read("1700000000 b a 4\n", columns={"timestamp": "1", "user_id": "3"}).rows
+    assert rows.rows() == [(1, "a", "b", 4, 1700000000 * timestamps.SECOND, None)]
+
+
+def test_a_third_column_of_times_dates_likes():
+    assert read("1,2,1700000000\n").rows.rows() == [(1, "1", "2", None, 1700000000 * timestamps.SECOND, None)]
+
+
+def test_the_encoding_can_be_named():
+    data = "user,item\nЖеня,чай\n".encode("cp1251")
+    assert read(data, encoding="cp1251").rows["item_id"].to_list() == ["чай"]
+    with pytest.raises(InvalidError, match="line 2 is not utf-8"):
+        read(data, encoding="utf-8")
+
+
+def test_an_accent_far_into_a_file_decides_its_encoding():
+    data = ("user,item\n" + "ann,tea\n" * 50_000 + "Zoë,café\n").encode("cp1252")
+    assert read(data).rows.row(-1)[1:3] == ("Zoë", "café")
+
+
+def test_a_row_may_name_an_event_in_place_of_a_rating():
+    content = "user,item,rating,event\na,b,,View\na,c,4,\na,d,4,view\na,e,,wink\n"
+    reading = read(content, events=["view"])
+    assert reading.rows.select("rating", "event").rows() == [(None, "view"), (4, None)]
+    assert reading.rejects["reason"].to_list() == [
+        "event: 'view' stands beside a rating; a row has one or the other",
+        "event: 'wink' is not one of 'view'",
+    ]
+    assert read(content).notes["ignored"] == ["event"]
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        ("user,item\n1.0,a\n2.0,b\n", "user_id may have been saved as a number"),
+        ("user,item\na,9.78031E+12\n", "item_id may have been saved as a number"),
+        ("user,item,when\na,b,2023-01-01\n", "--column timestamp=when"),
+        ("user,item,rating\na,b,4\na,c,\n", "rows without a rating (1) are likes"),
+    ],
+)
+def test_likely_mistakes_are_pointed_out(content, warning):
+    (found,) = read(content).notes["warnings"]
+    assert warning in found
