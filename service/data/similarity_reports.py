@@ -31,7 +31,7 @@ def add(store: Store, user_id: str, posted: Sequence[Mapping[str, Any]]) -> dict
     return {"received": len(posted)}
 
 
-def sense(store: Store, loaded: LoadedModel, user_id: str) -> PersonalMetric | None:
+def personal_metric(store: Store, loaded: LoadedModel, user_id: str) -> PersonalMetric | None:
     with store.connect() as connection:
         rows = similarity_reports.of_user(connection, user_id, _NEWEST)
     if not loaded.similarity_index:
@@ -48,7 +48,7 @@ def clusters(store: Store, loaded: LoadedModel) -> list[dict[str, Any]]:
         reporters = similarity_reports.reporters(connection)
     members = defaultdict(list)
     for user_id in reporters:
-        if found := sense(store, loaded, user_id):
+        if found := personal_metric(store, loaded, user_id):
             members[tuple(found.names)].append(user_id)
     largest_first = sorted(members.items(), key=lambda cluster: (-len(cluster[1]), cluster[0]))
     return [{"subset": subset, "user_ids": user_ids} for subset, user_ids in largest_first]

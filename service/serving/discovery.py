@@ -30,7 +30,7 @@ def similar_items(
     if not loaded.shown[item].any():
         with recommender.store.connect() as connection:
             items.get(connection, item_id)  # a hidden item has neighbours; a deleted or unknown one is not found
-    sense = similarity_reports.sense(recommender.store, loaded, user_id) if user_id and len(item) else None
+    sense = similarity_reports.personal_metric(recommender.store, loaded, user_id) if user_id and len(item) else None
     if sense:
         profile = ScoredCatalogue(sense.similarities(item[0], count))
     elif loaded.taste and (vector := loaded.taste.take(item)).any():
