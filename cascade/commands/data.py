@@ -57,16 +57,16 @@ def import_(
         raise click.UsageError("--scale and --like are for ratings")
     if rejects and rejects.resolve() == file.resolve():
         raise click.UsageError("--rejects would overwrite the file that is being imported")
-    from service.data import transfer
+    from service.data import imports
 
     store, options = console.store(), ReadOptions(**reading)
     source = sys.stdin.buffer if file == Path("-") else file
     try:
         with console.progress() as progress:
             if kind == "ratings":
-                summary = transfer.import_ratings(store, source, options, progress, rejects, ends, like)
+                summary = imports.import_ratings(store, source, options, progress, rejects, ends, like)
             else:
-                summary = transfer.import_entities(store, kind, source, options, progress, rejects, hide_missing)
+                summary = imports.import_entities(store, kind, source, options, progress, rejects, hide_missing)
     except NoRowsError:
         if not allow_empty:
             raise
@@ -100,11 +100,11 @@ def export(kind: Any, file: Path, as_json: bool) -> None:
 
     FILE ends in .csv, .jsonl or .parquet, or is - for CSV on standard output.
     """
-    from service.data import transfer
+    from service.data import exports
 
     piped = file == Path("-")
     with console.progress() as progress:
-        rows = transfer.export(console.store(), kind, sys.stdout.buffer if piped else file, progress)
+        rows = exports.export(console.store(), kind, sys.stdout.buffer if piped else file, progress)
     if as_json and not piped:
         console.print_json({"rows": rows})
     else:

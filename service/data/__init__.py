@@ -1,1 +1,1 @@
-"""Use cases on the data: items, users, ratings, the scale, files, backups and privacy."""
+"""Use cases on the data: items, users, ratings, the scale, imports, exports, backups and privacy."""

@@ -1,4 +1,4 @@
-"""All that is stored about one user."""
+"""Export all that is stored about one user."""
 
 from typing import Any
 
@@ -13,25 +13,34 @@ from storage.values import timestamps
 
 
 def export(store: Store, user_id: str) -> dict[str, Any]:
-    """As JSON values. Of a deleted user only the record of the deletion is left."""
+    """Return the user's data as JSON values. Of a deleted user, only the record of the deletion is left."""
     with store.snapshot() as connection:
-        deleted = [_plain(row._asdict()) for row in deletions.of_user(connection, user_id)]
-        try:
-            attributes = orjson.loads(users.get(connection, user_id).attributes)
-        except NotFoundError:
-            attributes = None
-        reports = [_plain(row._asdict()) for row in similarity_reports.of_user(connection, user_id)]
-        recorded = user_records.of_user(connection, user_id)
+        deleted = deletions.of_user(connection, user_id)
+        attributes = _attributes(connection, user_id)
+        reports = similarity_reports.of_user(connection, user_id)
+        records = user_records.of_user(connection, user_id)
+    rated = ratings.page(store, user_id)["items"]
     return {
         "user_id": user_id,
         "attributes": attributes,
-        "ratings": [_plain(row) for row in ratings.page(store, user_id)["items"]],
-        "similarity_reports": reports,
-        **recorded,
-        "deletions": deleted,
+        "ratings": [_with_iso_times(row) for row in rated],
+        "similarity_reports": [_with_iso_times(row._asdict()) for row in reports],
+        **records,
+        "deletions": [_with_iso_times(row._asdict()) for row in deleted],
     }
 
 
-def _plain(row: dict[str, Any]) -> dict[str, Any]:
-    times = (name for name, value in row.items() if name.endswith(("timestamp", "_at")) and value is not None)
-    return row | {name: timestamps.to_iso(row[name]) for name in times}
+def _attributes(connection: Any, user_id: str) -> dict[str, Any] | None:
+    try:
+        user = users.get(connection, user_id)
+    except NotFoundError:
+        return None
+    return orjson.loads(user.attributes)
+
+
+def _with_iso_times(row: dict[str, Any]) -> dict[str, Any]:
+    converted = dict(row)
+    for name, value in row.items():
+        if name.endswith(("timestamp", "_at")) and value is not None:
+            converted[name] = timestamps.to_iso(value)
+    return converted

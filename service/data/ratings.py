@@ -12,25 +12,32 @@ from storage.values.events import EVENTS
 
 
 def to_rows(posted: Sequence[Mapping[str, Any]], scale: RatingScale, field: str) -> list[Rating]:
-    """`field` is a pattern that names a row's rating in an error."""
-    now, rows = timestamps.now(), []
+    """Check posted ratings against the scale, and return them as rows to store. An undated one is stamped now.
+
+    `field` names a row's rating in an error. Its `{}` stands for the row's position.
+    """
+    now = timestamps.now()
+    rows = []
     for position, row in enumerate(posted):
-        rating, timestamp = row.get("rating"), row.get("timestamp")
+        rating = row.get("rating")
         scale.check(rating, field.format(position))
-        event = EVENTS.get(row.get("event") or "", 0)
-        rows.append(
-            Rating(row.get("user_id", ""), row["item_id"], event, rating, now if timestamp is None else timestamp)
-        )
+        timestamp = row.get("timestamp")
+        if timestamp is None:
+            timestamp = now
+        event_bit = EVENTS[row["event"]] if row.get("event") else 0
+        rows.append(Rating(row.get("user_id", ""), row["item_id"], event_bit, rating, timestamp))
     return rows
 
 
 def add(store: Store, posted: Sequence[Mapping[str, Any]], scale: RatingScale) -> dict[str, int]:
-    """Store all the rows or none."""
+    """Store all the rows or none. Return how many were received, and how many were skipped for a deletion."""
     rows = to_rows(posted, scale, "[{}].rating")
-    return {"received": len(posted), "skipped": store.rating_writer.write(rows)}
+    skipped = store.rating_writer.write(rows)
+    return {"received": len(posted), "skipped": skipped}
 
 
 def page(store: Store, user_id: str, n: int | None = None, offset: int = 0) -> dict[str, Any]:
+    """Return a page of the user's ratings, one entry for each item. Without `n`, return them all."""
     with store.snapshot() as connection:
         rows, total = ratings.page(connection, user_id, n, offset)
     listed = [
@@ -48,5 +55,6 @@ def page(store: Store, user_id: str, n: int | None = None, offset: int = 0) -> d
 
 
 def withdraw(store: Store, user_id: str, item_id: str) -> None:
+    """Delete the user's rating of the item, and their events on it."""
     with store.write() as connection:
         rating_writes.delete(connection, user_id, item_id)

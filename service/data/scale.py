@@ -1,4 +1,4 @@
-"""What ratings and events mean: the scale, the like threshold and each event's strength. Stored with the data."""
+"""The store's rating scale: its ends, the lowest rating that is a like, and the strength of each event."""
 
 import math
 from collections.abc import Mapping
@@ -16,13 +16,16 @@ from storage.data import ratings
 from storage.operations import state
 from storage.values.events import EVENTS
 
-USUAL = ((0, 1), (-1, 1), (1, 5), (0.5, 5), (0, 5), (1, 10), (0, 10), (-10, 10), (1, 100), (0, 100))
+# The scales that a first import may take, in the order in which they are tried.
+_USUAL_ENDS = ((0, 1), (-1, 1), (1, 5), (0.5, 5), (0, 5), (1, 10), (0, 10), (-10, 10), (1, 100), (0, 100))
 EVENT_STRENGTHS = {"view": 0.2, "play": 0.5, "cart": 0.6, "purchase": 1.0}
 _WIDEST = 1_000_000
 
 
 @dataclass(frozen=True)
 class RatingScale:
+    """What ratings and events mean. An event's strength is the fraction of a like that it counts for."""
+
     low: float = 1.0
     high: float = 5.0
     like: float = 4.0
@@ -44,18 +47,22 @@ class RatingScale:
 
     @cached_property
     def for_models(self) -> Scale:
+        """The ends and the like threshold, in the form that methods take."""
         return Scale(float(self.low), float(self.high), float(self.like))
 
     @cached_property
     def strengths(self) -> Floats:
-        """By a pair's event bits: the strongest event's strength. No bits mean an explicit rating."""
-        masks = range(2 ** len(EVENTS))
-        strongest = (
-            max((self.events[name] for name, bit in EVENTS.items() if bit & mask), default=1) for mask in masks
-        )
-        return np.fromiter(strongest, np.float32)
+        """The strength of a pair's strongest event, indexed by the pair's event bits.
+
+        Index 0, with no bits, stands for an explicit rating, whose strength is 1.
+        """
+        strengths = np.ones(2 ** len(EVENTS), np.float32)
+        for bits in range(1, len(strengths)):
+            strengths[bits] = max(self.events[name] for name, bit in EVENTS.items() if bit & bits)
+        return strengths
 
     def check(self, rating: float | None, field: str) -> None:
+        """Raise InvalidError if the rating is off the scale."""
         if rating is not None and not self.low <= rating <= self.high:
             raise InvalidError(f"{rating:g} is off the scale {self}", field)
 
@@ -65,51 +72,63 @@ class RatingScale:
         like: float | None = None,
         events: Mapping[str, float] | None = None,
     ) -> "RatingScale":
-        """New ends move the like threshold to the top third of the scale, unless one is given."""
+        """Return a copy with these changes. New ends without `like` make the top third of the scale a like."""
         low, high = ends or (self.low, self.high)
         if like is None:
-            like = self.like if (low, high) == (self.low, self.high) else _top_third(low, high)
-        return replace(self, low=low, high=high, like=like, events={**self.events, **(events or {})})
+            same_ends = (low, high) == (self.low, self.high)
+            like = self.like if same_ends else _top_third(low, high)
+        strengths = self.events | dict(events or {})
+        return replace(self, low=low, high=high, like=like, events=strengths)
 
 
 def _top_third(low: float, high: float) -> float:
+    """Return where the top third of a scale starts, rounded up to a whole rating unless the scale is narrow."""
     start = low + 2 * (high - low) / 3
     return math.ceil(start) if 3 <= high - low < math.inf else start
 
 
 def smallest_usual(lowest: float, highest: float) -> tuple[float, float]:
-    for low, high in USUAL:
+    """Return the ends of the first usual scale that holds ratings from `lowest` to `highest`."""
+    for low, high in _USUAL_ENDS:
         if low <= lowest and highest <= high:
             return low, high
     raise InvalidError(f"the ratings run from {lowest:g} to {highest:g}, which fits no usual scale; give --scale LO HI")
 
 
 def of(stored: Mapping[str, Any] | None) -> RatingScale:
+    """Return the scale whose fields are stored, or the default scale if none are."""
     return RatingScale(**(stored or {}))
 
 
 @lru_cache(8)
 def parse(stored: str | None) -> RatingScale:
+    """Return the scale that is stored as this JSON text. Cached, since requests read it."""
     return of(orjson.loads(stored or "null"))
 
 
 def get(store: Store) -> RatingScale:
+    """Return the store's current scale."""
     return parse(state.revisions(store).scale)
 
 
 def save(connection: Any, scale: RatingScale) -> None:
-    """Refuses a scale that would strand stored ratings."""
+    """Store the scale in the caller's transaction. Raise InvalidError if a stored rating would be off it."""
     old = of(state.lock(connection).scale)
-    stored = ratings.extremes(connection) if scale.low > old.low or scale.high < old.high else None
-    if stored and not (scale.low <= stored[0] and stored[1] <= scale.high):
-        raise InvalidError(f"stored ratings run from {stored[0]:g} to {stored[1]:g}, which is off {scale}", "scale")
+    is_narrower = scale.low > old.low or scale.high < old.high
+    extremes = ratings.extremes(connection) if is_narrower else None
+    if extremes:
+        lowest, highest = extremes
+        if lowest < scale.low or highest > scale.high:
+            raise InvalidError(f"stored ratings run from {lowest:g} to {highest:g}, which is off {scale}", "scale")
     state.update(connection, scale=asdict(scale))
 
 
 def change(
     store: Store, ends: tuple[float, float] | None, like: float | None, events: Mapping[str, float] | None = None
 ) -> RatingScale:
+    """Change the given parts of the store's scale, and return the new scale."""
     with store.write() as connection:
-        scale = of(state.lock(connection).scale).changed(ends, like, events)
+        old = of(state.lock(connection).scale)
+        scale = old.changed(ends, like, events)
         save(connection, scale)
     return scale

@@ -9,11 +9,11 @@ if TYPE_CHECKING:
     from storage.files.entities import read_entities
     from storage.files.export import write_entities, write_frames, write_ratings, write_rejects
     from storage.files.ratings import read_ratings
-    from storage.files.reading import Reading
+    from storage.files.reading import ParsedFile
 
 __all__ = [
+    "ParsedFile",
     "ReadOptions",
-    "Reading",
     "read_entities",
     "read_ratings",
     "write_entities",
@@ -21,7 +21,7 @@ __all__ = [
     "write_ratings",
     "write_rejects",
 ]
-_MODULES = {"Reading": "reading", "read_entities": "entities", "read_ratings": "ratings"}
+_MODULES = {"ParsedFile": "reading", "read_entities": "entities", "read_ratings": "ratings"}
 
 
 def __getattr__(name: str) -> Any:

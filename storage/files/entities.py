@@ -13,13 +13,13 @@ from storage.files.columns.fields import ENTITIES, Fields, find_column
 from storage.files.formats.source import read_table
 from storage.files.formats.table import Table, unnamed
 from storage.files.options import ReadOptions
-from storage.files.reading import Fault, Reading, read_ids, sort_out
+from storage.files.reading import Fault, ParsedFile, read_ids, sort_out
 from storage.values.attributes import encode_attributes
 
 _TOTAL = r"(?i)^(?:(?:grand )?totals?|sum|summe|gesamt):?$"
 
 
-def read_entities(source: Path | BinaryIO, options: ReadOptions, kind: Literal["items", "users"]) -> Reading:
+def read_entities(source: Path | BinaryIO, options: ReadOptions, kind: Literal["items", "users"]) -> ParsedFile:
     fields = Fields(ENTITIES[kind], options)
     table = read_table(source, fields)
     columns = fields.match(table.columns, table.notes.get("header", True))

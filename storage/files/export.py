@@ -15,7 +15,7 @@ from cascade_errors import InvalidError
 from storage.files.formats.formula_guard import guard
 from storage.files.formats.parquet import as_text
 from storage.files.formats.table import LINE, REASON
-from storage.files.reading import DISPLACED, Reading
+from storage.files.reading import DISPLACED, ParsedFile
 
 Target = Path | BinaryIO
 Frames = Iterable[pl.DataFrame]
@@ -41,7 +41,7 @@ def write_entities(target: Target, kind: Literal["items", "users"], frames: Fram
     return _write(target, named, schema, _WRITERS | {".jsonl": partial(_write_jsonl, embedded="attributes")})
 
 
-def write_rejects(path: Path, reading: Reading) -> int:
+def write_rejects(path: Path, reading: ParsedFile) -> int:
     names = {"line": LINE, "reason": REASON} | {aside: name for name, aside in DISPLACED.items()}
     rejects = reading.rejects.rename(names, strict=False)
     return write_frames(path, [rejects], rejects.schema)

@@ -14,7 +14,7 @@ from storage.files.columns.times import look_like_times, read_times
 from storage.files.formats.source import read_table
 from storage.files.formats.table import Table
 from storage.files.options import ReadOptions
-from storage.files.reading import Fault, Reading, read_ids, sort_out
+from storage.files.reading import Fault, ParsedFile, read_ids, sort_out
 
 SCHEMA = pl.Schema(
     {"user_id": pl.String, "item_id": pl.String, "rating": pl.Float64, "timestamp": pl.Int64, "event": pl.String}
@@ -28,7 +28,7 @@ def read_ratings(
     scale: tuple[float, float] | None = None,
     *,
     events: Collection[str] = (),
-) -> Reading:
+) -> ParsedFile:
     fields = Fields(RATINGS | EVENT if events else RATINGS, options)
     table = read_table(source, fields)
     columns = _match(table, fields)

@@ -9,13 +9,13 @@ import polars as pl
 from storage.files.formats.table import LINE, REASON, REST, Table
 from storage.values.ids import MAX_ID_LENGTH
 
-# In `Reading.rejects`, the file's own columns of these names step aside.
+# In `ParsedFile.rejects`, the file's own columns of these names step aside.
 DISPLACED = {"line": "line (in the file)", "reason": "reason (in the file)"}
 _ROUNDED = r"^\d[.,]\d+E\+\d\d$"  # what a spreadsheet leaves of a long id
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedFile:
     rows: pl.DataFrame
     rejects: pl.DataFrame
     notes: dict[str, Any]
@@ -65,7 +65,7 @@ def read_ids(table: Table, field: str, column: str) -> tuple[pl.Series, list[Fau
 
 def sort_out(
     table: Table, values: pl.DataFrame, faults: Sequence[Fault], columns: Mapping[str, str], notes: Mapping[str, Any]
-) -> Reading:
+) -> ParsedFile:
     """`values` has a row for each row of the table, which is used up. A bad row is given the first of its faults."""
     if REASON in table.rows.columns:
         faults = [Fault(table.rows[REASON].is_not_null(), table.rows[REASON]), *faults]
@@ -85,7 +85,7 @@ def sort_out(
     rejects = pl.DataFrame([lines.filter(bad), reasons.alias("reason"), *cells])
     rows = values.insert_column(0, lines)
     notes = {**table.notes, "columns": dict(columns), **notes, "warnings": table.warnings}
-    return Reading(_filter(rows, ~bad) if faults else rows, rejects, notes)
+    return ParsedFile(_filter(rows, ~bad) if faults else rows, rejects, notes)
 
 
 def _filter(frame: pl.DataFrame, keep: pl.Series) -> pl.DataFrame:
