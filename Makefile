@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint bench openapi constraints
+.PHONY: demo install test lint bench openapi reference constraints
 
 demo: install
 	$(BIN)/cascade demo
@@ -31,6 +31,9 @@ bench: .venv/installed-dev
 
 openapi: .venv/installed-dev
 	$(BIN)/python -m api > openapi.yaml
+
+reference: .venv/installed
+	$(BIN)/python -m cascade.reference > docs/commands.md
 
 # Pins the newest versions that pyproject.toml allows. Run it on the oldest supported Python.
 constraints:

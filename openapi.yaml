@@ -1111,17 +1111,26 @@ paths:
   /admin/models/{version}/activate:
     post:
       responses:
+        '202':
+          description: Accepted
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Activation'
         '200':
           description: OK
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Version'
+                $ref: '#/components/schemas/Activation'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Roll back or forward
-      description: A rollback holds against automatic retrains until someone trains,
+      description: 'A rollback holds against automatic retrains until someone trains,
         or activates the newest version.
+
+        A version from a release with another artifact format is trained again, and
+        the result becomes active.'
       tags:
       - admin
       x-role: admin
@@ -2593,6 +2602,49 @@ components:
       required:
       - items
       - total
+      additionalProperties: false
+    Activation:
+      type: object
+      properties:
+        version:
+          type: integer
+        active:
+          type: boolean
+        held:
+          type: boolean
+          description: Rolled back to by hand, so automatic retrains leave it active.
+        note:
+          type:
+          - string
+          - 'null'
+          description: Why training did not activate it.
+        method:
+          type: string
+        params:
+          type: object
+          additionalProperties: {}
+        seed:
+          type: integer
+        created_at: {}
+        size:
+          type: integer
+          description: Bytes in the artifact.
+        checksum:
+          type: string
+        data:
+          type: object
+          description: How many ratings, users and items it was trained on.
+          additionalProperties: {}
+        report:
+          type: object
+          additionalProperties: {}
+        job_id:
+          type: integer
+          description: 'With status 202: the job that trains this version again.'
+      required:
+      - active
+      - method
+      - version
       additionalProperties: false
     Scale:
       type: object

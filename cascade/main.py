@@ -4,11 +4,13 @@ from typing import Any
 
 import click
 
-from cascade.commands import data, demo, evaluate, keys, recommend, running, training
+from cascade.commands import backups, data, demo, evaluate, keys, recommend, running, scale, training
 from cascade_errors import CascadeError
 
 
 class _Cascade(click.Group):
+    """Ends a command with one line, and no traceback, when the error is meant for the user."""
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -34,9 +36,9 @@ for command in (
     data.import_,
     data.export,
     data.export_user,
-    data.backup,
-    data.restore,
-    data.scale,
+    backups.backup,
+    backups.restore,
+    scale.scale,
     training.train,
     training.methods,
     training.models,

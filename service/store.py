@@ -1,5 +1,7 @@
 """What every use case works on: the database, with the settings."""
 
+from typing import Any
+
 from service.settings import Settings
 from storage.data.group_commit import RatingWriter
 from storage.db.database import Database
@@ -7,6 +9,8 @@ from storage.schema import upgrade
 
 
 class Store(Database):
+    """One process's connections to the database, with the settings that use cases consult."""
+
     def __init__(self, settings: Settings) -> None:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         super().__init__(settings.home, settings.database_url)
@@ -15,11 +19,12 @@ class Store(Database):
 
 
 def open_store(settings: Settings | None = None) -> Store:
-    """A store that is ready for use; an empty one sets itself up."""
+    """Return a store whose schema is current. An empty one sets itself up, and SQLite upgrades its schema."""
     store = Store(settings or Settings.from_environment())
     upgrade.prepare(store)
     return store
 
 
-def migrate() -> dict[str, str | None]:
-    return {"found": upgrade.migrate(Store(Settings.from_environment())), "schema": upgrade.HEAD}
+def migrate(store: Store) -> dict[str, Any]:
+    """Upgrade the schema on either database. Returns the revision that was found, and the one that holds now."""
+    return {"found": upgrade.migrate(store), "schema": upgrade.HEAD}

@@ -6,11 +6,11 @@ import pytest
 import yaml
 
 from api.app import specification
-from cascade.main import cli
+from cascade.reference import reference
 from service.settings import Settings
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 TEXT = "".join(page.read_text() for page in PAGES)
 
 
@@ -18,9 +18,12 @@ def test_openapi_yaml_is_current():
     assert yaml.safe_load((ROOT / "openapi.yaml").read_text()) == specification(), "run `make openapi`"
 
 
-def test_every_setting_command_and_path_is_documented():
+def test_the_command_reference_is_current():
+    assert (ROOT / "docs/commands.md").read_text() == reference(), "run `make reference`"
+
+
+def test_every_setting_and_path_is_documented():
     names = [f"CASCADE_{field.name.upper()}" for field in dataclasses.fields(Settings)]
-    names += [f"cascade {command}" for command in cli.commands]
     names += specification()["paths"]
     assert [name for name in names if name not in TEXT] == []
 
@@ -31,6 +34,12 @@ def test_links_between_pages_lead_somewhere():
     ]
     assert links
     assert [link for link in links if not link.exists()] == []
+
+
+def test_the_source_files_and_folders_that_the_docs_name_exist():
+    named = re.findall(r"`((?:api|cascade|evaluation|models|service|storage|tests)/[\w/]+(?:\.py|/))`", TEXT)
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)

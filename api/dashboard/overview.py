@@ -10,7 +10,7 @@ from api.http.context import store
 from api.resources.admin import Retrain
 from service.jobs import job_requests
 from service.monitoring import days, status
-from service.training import trainer, versions
+from service.training import methods, versions
 
 blueprint = flask.Blueprint("overview", __name__)
 
@@ -18,7 +18,8 @@ blueprint = flask.Blueprint("overview", __name__)
 @blueprint.get("/")
 @blueprint.get("")
 def show() -> Any:
-    kept, live = versions.listed(store()), days.listed(store(), 30)
+    kept = versions.listed(store())
+    live = days.listed(store(), 30)
     return flask.render_template(
         "overview.html",
         data=status.overview(store()),
@@ -26,20 +27,21 @@ def show() -> Any:
         active=next((version for version in kept if version["active"]), None),
         jobs=job_requests.page(store(), 8, 0)["items"],
         live=charts.live(live) if live else None,
-        methods=trainer.methods(),
+        methods=methods.methods(),
     )
 
 
 @blueprint.post("/retrain")
 def retrain() -> Any:
-    job_requests.retrain(store(), **forms.read(Retrain, params=forms.params(flask.request.form.get("method", ""))))
+    params = forms.params(flask.request.form.get("method", ""))
+    job_requests.retrain(store(), **forms.read(Retrain, params=params))
     return go("overview.show", done="queued")
 
 
 @blueprint.post("/versions/<number:version>/activate")
 def activate(version: int) -> Any:
-    versions.activate(store(), version)
-    return go("overview.show", done="activated")
+    described = job_requests.activate(store(), version)
+    return go("overview.show", done="queued" if "job_id" in described else "activated")
 
 
 @blueprint.get("/jobs/<number:job_id>")

@@ -10,7 +10,7 @@ from api.http.context import store
 from api.http.fields import Paging, Timestamp, about, page_of, whole
 from service.data import scale
 from service.jobs import job_requests
-from service.training import trainer, versions
+from service.training import methods, versions
 
 blueprint = Blueprint("admin", __name__, url_prefix="/admin", description="Training, jobs and model versions.")
 
@@ -56,6 +56,10 @@ class Version(ma.Schema):
     report = fields.Dict()
 
 
+class Activation(Version):
+    job_id = fields.Integer(**about("With status 202: the job that trains this version again."))
+
+
 class Parameter(ma.Schema):
     name = fields.String(required=True)
     type = fields.String(required=True)
@@ -84,8 +88,8 @@ class Scale(ma.Schema):
 @blueprint.response(200, page_of(Method))
 def list_methods() -> Any:
     """The methods, with their parameters"""
-    methods = trainer.methods()
-    return {"items": methods, "total": len(methods)}
+    listed = methods.methods()
+    return {"items": listed, "total": len(listed)}
 
 
 @blueprint.call("POST", "/retrain", "admin")
@@ -130,13 +134,17 @@ def list_versions() -> Any:
 
 
 @blueprint.call("POST", "/models/<number:version>/activate", "admin")
-@blueprint.response(200, Version)
+@blueprint.response(200, Activation)
+@blueprint.alt_response(202, schema=Activation, success=True)
 def activate(version: int) -> Any:
     """Roll back or forward
 
     A rollback holds against automatic retrains until someone trains, or activates the newest version.
+    A version from a release with another artifact format is trained again, and the result becomes active.
     """
-    return versions.activate(store(), version)
+    described = job_requests.activate(store(), version)
+    status = 202 if "job_id" in described else 200
+    return described, status
 
 
 @blueprint.call("GET", "/scale", "admin")

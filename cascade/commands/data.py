@@ -1,13 +1,13 @@
-"""The commands that move data in and out, and the scale."""
+"""The commands that import and export data."""
 
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
-from cascade import console
+from cascade import console, stores
+from cascade.options import Id, json_option, pairs
 from cascade_errors import NoRowsError
 from storage.files.options import DATE_ORDERS, DECIMALS, TIME_UNITS, ReadOptions
 
@@ -22,20 +22,18 @@ _KIND = click.Choice(["ratings", "items", "users"])
 @click.option("--rejects", type=click.Path(dir_okay=False, path_type=Path), help="Set bad rows aside in this file.")
 @click.option("--hide-missing", is_flag=True, help="Hide the items that the file does not list.")
 @click.option("--allow-empty", is_flag=True, help="Take a file without rows for a sync with no news.")
-@click.option("--column", "columns", multiple=True, metavar="FIELD=NAME", callback=console.pairs, help="Map a column.")
+@click.option("--column", "columns", multiple=True, metavar="FIELD=NAME", callback=pairs, help="Map a column.")
 @click.option("--encoding", help="The text encoding, where it is not detected.")
 @click.option("--separator", help="The separator, where it is not detected.")
 @click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")
 @click.option("--no-quotes", "quotes", flag_value=False, default=True, help="Read quotation marks as plain text.")
 @click.option("--sheet", help="The sheet of a workbook.")
 @click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out.")
-@click.option(
-    "--type", "types", multiple=True, metavar="COLUMN=TYPE", callback=console.pairs, help="Type an attribute."
-)
+@click.option("--type", "types", multiple=True, metavar="COLUMN=TYPE", callback=pairs, help="Type an attribute.")
 @click.option("--decimal", type=click.Choice(DECIMALS), help="The decimal mark.")
 @click.option("--date-order", type=click.Choice(DATE_ORDERS), help="How to read 01/02/2024.")
 @click.option("--time-unit", type=click.Choice(TIME_UNITS), help="The unit of numeric timestamps.")
-@console.json_option
+@json_option
 def import_(
     kind: Any,
     file: Path,
@@ -59,7 +57,8 @@ def import_(
         raise click.UsageError("--rejects would overwrite the file that is being imported")
     from service.data import imports
 
-    store, options = console.store(), ReadOptions(**reading)
+    store = stores.open_store()
+    options = ReadOptions(**reading)
     source = sys.stdin.buffer if file == Path("-") else file
     try:
         with console.progress() as progress:
@@ -80,21 +79,33 @@ def import_(
 
 
 def _print_summary(kind: str, summary: dict[str, Any]) -> None:
-    click.echo(f"Imported {summary.pop('rows'):,} rows of {kind}.")
-    if scale := summary.pop("scale", None):
-        origin = " (the smallest usual one that fits; --scale sets another)" if scale["inferred"] else ""
-        summary["scale"] = f"{scale['low']:g} to {scale['high']:g}{origin}; a like is {scale['like']:g} or more"
-    for name, value in (summary.pop("file") | summary).items():
-        if isinstance(value, dict):
-            value = ", ".join(f"{key!r}: {entry}" for key, entry in value.items())
-        if value not in (None, "", []) and name != "warnings":
-            click.echo(f"  {name.replace('_', ' ')}: {f'{value:,}' if type(value) is int else value}")
+    """Print the number of rows, then a line for each thing that was found out about the file, and for each count."""
+    facts = summary["file"] | summary
+    click.echo(f"Imported {facts['rows']:,} rows of {kind}.")
+    for name, value in facts.items():
+        if name in ("rows", "file", "warnings") or value in (None, "", [], {}):
+            continue
+        text = _describe_scale(value) if name == "scale" else _describe(value)
+        click.echo(f"  {name.replace('_', ' ')}: {text}")
+
+
+def _describe_scale(scale: dict[str, Any]) -> str:
+    origin = " (the smallest usual one that fits; --scale sets another)" if scale["inferred"] else ""
+    return f"{scale['low']:g} to {scale['high']:g}{origin}; a like is {scale['like']:g} or more"
+
+
+def _describe(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key!r}: {entry}" for key, entry in value.items())
+    if type(value) is int:
+        return f"{value:,}"
+    return str(value)
 
 
 @click.command()
 @click.argument("kind", type=_KIND)
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
-@console.json_option
+@json_option
 def export(kind: Any, file: Path, as_json: bool) -> None:
     """Write ratings, items or users to a file.
 
@@ -102,63 +113,21 @@ def export(kind: Any, file: Path, as_json: bool) -> None:
     """
     from service.data import exports
 
+    store = stores.open_store()
     piped = file == Path("-")
+    target = sys.stdout.buffer if piped else file
     with console.progress() as progress:
-        rows = exports.export(console.store(), kind, sys.stdout.buffer if piped else file, progress)
+        rows = exports.export(store, kind, target, progress)
     if as_json and not piped:
         console.print_json({"rows": rows})
     else:
         click.echo(f"Exported {rows:,} rows of {kind}.", err=piped)
 
 
-@click.command()
-@click.option("--scale", "ends", type=(float, float), metavar="LO HI", help="The ends of the rating scale.")
-@click.option("--like", type=float, help="The lowest rating that is a like.")
-@click.option("--event", "events", type=(str, float), multiple=True, metavar="NAME STRENGTH", help="A like is 1.")
-@console.json_option
-def scale(ends: tuple[float, float] | None, like: float | None, events: Any, as_json: bool) -> None:
-    """Show or change the scale, the like threshold and the strengths of events."""
-    from service.data import scale as scales
-
-    store, changing = console.store(), ends or like is not None or events
-    current = scales.change(store, ends, like, dict(events)) if changing else scales.get(store)
-    if as_json:
-        console.print_json(asdict(current))
-    else:
-        strengths = ", ".join(f"{event} {strength:g}" for event, strength in current.events.items())
-        click.echo(f"Ratings run from {current}; a like is {current.like:g} or more. Events: {strengths}.")
-    if changing:
-        console.note("Lists follow from the next training on.")
-
-
 @click.command("export-user")
-@click.argument("user", type=console.Id())
+@click.argument("user", type=Id())
 def export_user(user: str) -> None:
     """Print all that is stored about a user, as JSON."""
     from service.data import privacy
 
-    console.print_json(privacy.export(console.store(), user))
-
-
-@click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-def backup(file: Path) -> None:
-    """Copy the whole store to a file, while the service runs."""
-    from service.data import backups
-
-    with console.progress() as progress:
-        rows = backups.create(console.store(), file, progress)
-    click.echo(f"Backed up {rows['cascade_ratings']:,} ratings and all that goes with them.")
-
-
-@click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--replace", is_flag=True, help="Discard what the store holds now.")
-def restore(file: Path, replace: bool) -> None:
-    """Make the store a copy of a backup, all or nothing."""
-    from service.data import backups
-
-    with console.progress() as progress:
-        rows = backups.restore(console.store(), file, replace, progress)
-    console.note("The keys are now the backup's. Revoke again any that you revoked since it was made.")
-    click.echo(f"Restored {rows['cascade_ratings']:,} ratings and all that goes with them.")
+    console.print_json(privacy.export(stores.open_store(), user))

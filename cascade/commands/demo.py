@@ -1,4 +1,4 @@
-"""demo."""
+"""The command that serves generated music from a scratch store."""
 
 import json
 import os
@@ -49,15 +49,16 @@ def _show(store: "Store", listener: str) -> None:
         attributes = entities.get(store, entities.ITEMS, row["item_id"])["attributes"]
         return attributes["title"], ", ".join(attributes["genres"]), attributes["year"]
 
-    best = sorted(ratings.page(store, listener)["items"], key=lambda row: -row["rating"])[:6]
-    console.print_table(
-        ("Track", "Genre", "Year", "Rating"), ((*track(row), row["rating"]) for row in best), f"{listener} likes"
-    )
+    history = ratings.page(store, listener)["items"]
+    favourites = sorted(history, key=lambda row: -row["rating"])[:6]
+    liked_rows = [(*track(row), row["rating"]) for row in favourites]
+    console.print_table(("Track", "Genre", "Year", "Rating"), liked_rows, f"{listener} likes")
+
     recommender = Recommender(store)
     recommender.model_cache.sync()
-    listed = json.loads(recommender.for_user(listener, Options(n=8), recommender.revisions(listener)).json)["items"]
-    rows = ((*track(row), f"{row['predicted_rating']:.1f}") for row in listed)
-    console.print_table(("Track", "Genre", "Year", "Predicted rating"), rows, "Cascade recommends")
+    answer = recommender.for_user(listener, Options(n=8), recommender.revisions(listener))
+    listed_rows = [(*track(row), f"{row['predicted_rating']:.1f}") for row in json.loads(answer.json)["items"]]
+    console.print_table(("Track", "Genre", "Year", "Predicted rating"), listed_rows, "Cascade recommends")
 
 
 def _free_port() -> int:

@@ -1,4 +1,4 @@
-"""evaluate."""
+"""The command that runs an experiment and prints its results."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from cascade import console
+from cascade import console, stores
+from cascade.options import json_option, pairs
 
 _SHOWN = ("ndcg", "precision", "recall", "coverage", "rmse", "mae")
 
@@ -18,7 +19,7 @@ _SHOWN = ("ndcg", "precision", "recall", "coverage", "rmse", "mae")
     "params",
     multiple=True,
     metavar="[METHOD.]KEY=VALUE[,VALUE]...",
-    callback=console.pairs,
+    callback=pairs,
     help="Set a parameter of every method that has it, or of one. Several values make a grid.",
 )
 @click.option("--split", metavar="KIND", help="holdout, kfold, leave-one-out, last, time or prequential.")
@@ -34,7 +35,7 @@ _SHOWN = ("ndcg", "precision", "recall", "coverage", "rmse", "mae")
     "--export", "folder", type=click.Path(file_okay=False, path_type=Path), help="Write its rows here, as CSV."
 )
 @click.option("--activate", is_flag=True, help="Then train the winner on all the data, and activate it.")
-@console.json_option
+@json_option
 def evaluate(
     methods: Sequence[str], params: dict[str, str], folder: Path | None, activate: bool, as_json: bool, **options: Any
 ) -> None:
@@ -45,7 +46,7 @@ def evaluate(
     from service.training import trainer
 
     planned = requests.plan(methods=from_text(methods, params), **options)
-    store = console.store()
+    store = stores.open_store()
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
     with console.progress() as progress:
@@ -71,23 +72,39 @@ def evaluate(
 def _print(experiment: Mapping[str, Any]) -> None:
     from evaluation.metrics.glossary import METRICS
 
-    results, goal = experiment["results"], experiment["metric"]
-    names = [
-        name for name in dict.fromkeys((goal, *_SHOWN)) if any(row["metrics"].get(name) is not None for row in results)
-    ]
-    rows = ((row["label"], *(_cell(row, name, name == goal) for name in names)) for row in results)
+    results = experiment["results"]
+    goal = experiment["metric"]
+    names = [name for name in dict.fromkeys((goal, *_SHOWN)) if _was_measured(results, name)]
+    headings = ["Method", *(METRICS[name].label for name in names)]
+    rows = [[result["label"], *(_cell(result, name, name == goal) for name in names)] for result in results]
     title = "Experiment {experiment_id}: {split} × {folds}, lists of {k}".format(**experiment)
-    console.print_table(("Method", *(METRICS[name].label for name in names)), rows, title)
-    if experiment["winner"]:
-        gaps = {row["label"]: row.get("versus_best", {}).get(goal, {}).get("interval") for row in results}
-        close = [label for label, ends in gaps.items() if ends and ends[0] <= 0 <= ends[1]]
-        click.echo(f"Best by {METRICS[goal].label}: {results[experiment['winner'] - 1]['label']}. ± is 95% confidence.")
-        if close:
-            click.echo(f"Within noise of it: {'; '.join(close)}.")
+    console.print_table(headings, rows, title)
+    if not experiment["winner"]:
+        return
+    winner = results[experiment["winner"] - 1]
+    click.echo(f"Best by {METRICS[goal].label}: {winner['label']}. ± is 95% confidence.")
+    close = [result["label"] for result in results if _is_within_noise(result, goal)]
+    if close:
+        click.echo(f"Within noise of it: {'; '.join(close)}.")
 
 
-def _cell(result: Mapping[str, Any], name: str, with_interval: bool) -> str | None:
-    value, ends = result["metrics"].get(name), result["intervals"].get(name)
+def _was_measured(results: Sequence[Mapping[str, Any]], metric: str) -> bool:
+    return any(result["metrics"].get(metric) is not None for result in results)
+
+
+def _is_within_noise(result: Mapping[str, Any], metric: str) -> bool:
+    """Whether the interval of the result's difference from the winner holds zero."""
+    difference = result.get("versus_best", {}).get(metric, {})
+    interval = difference.get("interval")
+    return bool(interval and interval[0] <= 0 <= interval[1])
+
+
+def _cell(result: Mapping[str, Any], metric: str, with_interval: bool) -> str | None:
+    value = result["metrics"].get(metric)
+    interval = result["intervals"].get(metric)
     if value is None:
         return None
-    return f"{value:.4f}" + (f" ± {max(ends[1] - value, value - ends[0]):.4f}" if ends and with_interval else "")
+    if not (interval and with_interval):
+        return f"{value:.4f}"
+    low, high = interval
+    return f"{value:.4f} ± {max(high - value, value - low):.4f}"

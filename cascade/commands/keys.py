@@ -1,8 +1,9 @@
-"""keys create, list and revoke."""
+"""The commands that create, list and revoke API keys."""
 
 import click
 
-from cascade import console
+from cascade import console, stores
+from cascade.options import NUMBER, json_option
 from service.access.roles import ROLES
 
 
@@ -12,14 +13,14 @@ def keys() -> None:
 
 
 @keys.command()
-@click.option("--role", type=click.Choice(ROLES), required=True)
+@click.option("--role", type=click.Choice(ROLES), required=True, help="Each role includes those before it.")
 @click.option("--name", default="", help="A reminder of who holds it.")
-@console.json_option
+@json_option
 def create(role: str, name: str, as_json: bool) -> None:
     """Print a new key, once: only its hash is stored."""
     from service.access import keys as service
 
-    created = service.create(console.store(), role, name)
+    created = service.create(stores.open_store(), role, name)
     if as_json:
         console.print_json(created)
     else:
@@ -28,13 +29,14 @@ def create(role: str, name: str, as_json: bool) -> None:
 
 
 @keys.command("list")
-@console.json_option
+@json_option
 def list_(as_json: bool) -> None:
     """List the keys."""
     from service.access import keys as service
     from storage.values.timestamps import to_iso
 
-    listed = [key | {"created_at": to_iso(key["created_at"])} for key in service.listed(console.store())]
+    stored = service.listed(stores.open_store())
+    listed = [key | {"created_at": to_iso(key["created_at"])} for key in stored]
     if as_json:
         console.print_json({"items": listed})
     else:
@@ -42,10 +44,10 @@ def list_(as_json: bool) -> None:
 
 
 @keys.command()
-@click.argument("key_id", type=console.NUMBER)
+@click.argument("key_id", type=NUMBER)
 def revoke(key_id: int) -> None:
     """Revoke a key, on every worker at once."""
     from service.access import keys as service
 
-    service.revoke(console.store(), key_id)
+    service.revoke(stores.open_store(), key_id)
     click.echo(f"Key {key_id} is revoked.")

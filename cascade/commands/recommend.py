@@ -1,58 +1,54 @@
-"""recommend."""
+"""The command that prints or exports recommendations."""
 
 import json
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from cascade import console
+from cascade import console, stores
+from cascade.options import NUMBER, Finite, Id, json_option
 from service.serving.options import MAX_BOOST, MAX_MEMBERS, STRATEGIES, Options
 
-_SHARE = console.Finite(0, 1)
+if TYPE_CHECKING:
+    from service.serving.recommender import Recommender
+
+_SHARE = Finite(0, 1)
 
 
 @click.command()
-@click.argument("users", nargs=-1, type=console.Id(), metavar="[USER]...")
+@click.argument("users", nargs=-1, type=Id(), metavar="[USER]...")
 @click.option("-n", type=click.IntRange(1), default=10, help="How many items.")
 @click.option("--offset", type=click.IntRange(0), default=0, help="How many to skip.")
 @click.option("--filter", help="A condition on attributes, such as \"genres = 'jazz' AND year >= 1990\".")
 @click.option("--exclude", multiple=True, metavar="ITEM", help="Leave this item out.")
 @click.option("--include-seen", is_flag=True, help="Also offer what the user has rated.")
 @click.option("--boost", help="A condition like --filter. The items that match have their scores multiplied.")
-@click.option("--boost-factor", type=console.Finite(0, MAX_BOOST), default=2.0)
+@click.option("--boost-factor", type=Finite(0, MAX_BOOST), default=2.0, help="What --boost multiplies by.")
 @click.option("--diversity", type=_SHARE, default=0.0, help="Trade relevance for variety.")
 @click.option("--explore", type=_SHARE, default=0.0, help="The share of places for long-tail and new items.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Another seed explores other items.")
 @click.option("--explain", is_flag=True, help="Say why.")
-@click.option("--model", type=console.NUMBER, help="A kept version to use in place of the active one.")
+@click.option("--model", type=NUMBER, help="A kept version to use in place of the active one.")
 @click.option("--strategy", type=click.Choice(STRATEGIES), default="average", help="For a group.")
 @click.option("--all", "everyone", is_flag=True, help="Every user's list, as CSV or to --output.")
 @click.option(
     "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="A .csv, .jsonl or .parquet file."
 )
-@console.json_option
+@json_option
 def recommend(
     users: tuple[str, ...], strategy: str, everyone: bool, output: Path | None, as_json: bool, **given: Any
 ) -> None:
     """Print a user's list, or one list for a group of users, or write every user's."""
     if everyone == bool(users) or len(users) > MAX_MEMBERS:
         raise click.UsageError(f"give 1 to {MAX_MEMBERS} users, or --all")
-    if as_json if everyone else output:
+    if (everyone and as_json) or (users and output):
         raise click.UsageError("--output is for --all, and --json is for users")
-    from service.serving.recommender import Recommender
-
-    recommender, options = Recommender(console.store(), warm=False), Options(**given)
-    recommender.model_cache.sync()
-    if not recommender.model_cache.has_model:
-        console.note("There is no model yet, so these are the most liked items. Run `cascade train`.")
+    recommender = _load_recommender()
+    options = Options(**given)
     if everyone:
-        from service.serving import batch
-
-        with console.progress() as progress:
-            rows = batch.write_all(recommender, options, output or sys.stdout.buffer, progress)
-        console.note(f"Wrote {rows:,} rows.")
+        _write_all(recommender, options, output)
         return
     revisions = recommender.revisions(users[0])
     if len(users) == 1:
@@ -61,16 +57,45 @@ def recommend(
         answer = recommender.for_group(users, strategy, options, revisions)
     if as_json:
         click.echo(answer.json)
-    else:
-        headings = ("Item", "Score", "Predicted rating", "Source", "Because of")[: 4 + options.explain]
-        console.print_table(headings, map(_cells, json.loads(answer.json)["items"]))
+        return
+    headings = ["Item", "Score", "Predicted rating", "Source"]
+    if options.explain:
+        headings.append("Because of")
+    console.print_table(headings, map(_cells, json.loads(answer.json)["items"]))
+
+
+def _load_recommender() -> "Recommender":
+    from service.serving.recommender import Recommender
+    from service.training import format_upgrade
+
+    store = stores.open_store()
+    if store.is_postgres and format_upgrade.is_due(store):
+        raise click.ClickException("an earlier release trained the active version; run `cascade migrate`")
+    recommender = Recommender(store, warm=False)
+    recommender.model_cache.sync()
+    if not recommender.model_cache.has_model:
+        console.note("There is no model yet, so these are the most liked items. Run `cascade train`.")
+    return recommender
+
+
+def _write_all(recommender: "Recommender", options: Options, output: Path | None) -> None:
+    from service.serving import batch
+
+    with console.progress() as progress:
+        rows = batch.write_all(recommender, options, output or sys.stdout.buffer, progress)
+    console.note(f"Wrote {rows:,} rows.")
 
 
 def _cells(item: dict[str, Any]) -> list[object]:
     cells = [item["item_id"], item["score"], item["predicted_rating"], item["source"]]
-    if why := item.get("explanation"):
-        attributes = (
-            each["name"] + ("" if each["value"] is None else f": {each['value']}") for each in why["attributes"]
-        )
-        cells.append(", ".join([*why["items"], *attributes]))
+    explanation = item.get("explanation")
+    if explanation:
+        attributes = map(_name_attribute, explanation["attributes"])
+        cells.append(", ".join([*explanation["items"], *attributes]))
     return cells
+
+
+def _name_attribute(attribute: dict[str, Any]) -> str:
+    if attribute["value"] is None:
+        return str(attribute["name"])
+    return f"{attribute['name']}: {attribute['value']}"

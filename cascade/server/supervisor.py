@@ -16,7 +16,7 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 from gunicorn.glogging import Logger
 
-from cascade import console
+from cascade import stores
 from cascade.server.web_worker import THREADS, WebWorker
 from service.monitoring import logs
 
@@ -93,7 +93,7 @@ def _application(address: str, workers: int) -> _Application:
     from api.app import create_app
     from service.access import keys
 
-    store = console.store()
+    store = stores.open_store(retrain=False)
     logs.start(store.settings.log_level)
     if key := keys.create_first(store):
         click.echo(f"Admin key, shown only this once: {key}")

@@ -3,3 +3,7 @@
 from collections.abc import Callable
 
 Progress = Callable[[float, str], None]
+
+
+def no_progress(share: float, stage: str) -> None:
+    """The callback of a caller that shows no progress."""

@@ -11,6 +11,7 @@ import signal
 import socket
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from cascade_errors import CascadeError
 from service.experiments import requests, retention
@@ -27,23 +28,36 @@ _TICK = 0.25  # seconds
 
 
 class _Chore:
-    """Something to do every so often. A slow one runs less often, up to ten times less."""
+    """Upkeep to do every so many seconds. A slow one runs up to ten times less often, to keep to 2% of the time."""
 
     def __init__(self, seconds: float, work: Callable[[], object]) -> None:
-        self._seconds, self._work, self._due = seconds, work, 0.0
+        self._seconds = seconds
+        self._work = work
+        self._due = 0.0
 
-    def __call__(self) -> None:
-        if (started := time.monotonic()) >= self._due:
-            self._due = started + self._seconds  # so that a chore which fails does not hold up the rest
-            self._work()
-            self._due = started + max(self._seconds, min(50 * (time.monotonic() - started), 10 * self._seconds))
+    def run_if_due(self) -> None:
+        started = time.monotonic()
+        if started < self._due:
+            return
+        self._due = started + self._seconds  # so that a chore which fails does not hold up the rest
+        self._work()
+        took = time.monotonic() - started
+        pause = min(50 * took, 10 * self._seconds)
+        self._due = started + max(self._seconds, pause)
+
+
+class _RunningJob(NamedTuple):
+    claim: jobs.Claim
+    process: multiprocessing.process.BaseProcess
 
 
 class Worker:
+    """The loop of `cascade worker`."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._name = f"{socket.gethostname()}:{os.getpid()}"
-        self._running: dict[str, tuple[jobs.Claim, multiprocessing.process.BaseProcess]] = {}
+        self._running: dict[str, _RunningJob] = {}  # by kind
         self._chores = (
             _Chore(min(2, store.settings.job_timeout_seconds / 20), self._beat),
             _Chore(1, self._consider_retrain),
@@ -55,6 +69,7 @@ class Worker:
         )
 
     def run(self, should_stop: Callable[[], bool]) -> None:
+        """Work until `should_stop` says so. Running jobs then go back to the queue."""
         log.info("worker %s started", self._name)
         while not should_stop():
             try:
@@ -69,19 +84,25 @@ class Worker:
 
     def _tick(self) -> None:
         for chore in self._chores:
-            chore()
+            chore.run_if_due()
         for kind in job_process.KINDS:
-            if kind in self._running and not self._running[kind][1].is_alive():
+            if kind in self._running and not self._running[kind].process.is_alive():
                 self._release(kind)
-            if kind not in self._running and (claim := self._claim(kind)):
-                log.info("job %d started: %s %s", claim.job_id, claim.kind, claim.request)
-                process = multiprocessing.get_context("spawn").Process(
-                    target=job_process.run, args=(self._store.settings, claim)
-                )
-                process.start()
-                self._running[kind] = claim, process
+            if kind not in self._running:
+                self._start_next(kind)
+
+    def _start_next(self, kind: str) -> None:
+        claim = self._claim(kind)
+        if claim is None:
+            return
+        log.info("job %d started: %s %s", claim.job_id, claim.kind, claim.request)
+        spawner = multiprocessing.get_context("spawn")
+        process = spawner.Process(target=job_process.run, args=(self._store.settings, claim))
+        process.start()
+        self._running[kind] = _RunningJob(claim, process)
 
     def _claim(self, kind: str) -> jobs.Claim | None:
+        """Take the next job of this kind. It looks before it writes, as an idle worker asks four times a second."""
         silent_since = timestamps.now() - int(self._store.settings.job_timeout_seconds * timestamps.SECOND)
         with self._store.connect() as connection:
             if not jobs.any_due(connection, kind, silent_since):
@@ -97,14 +118,16 @@ class Worker:
             if process.pid:
                 os.killpg(process.pid, signal.SIGKILL)
         process.join()
+        # A shutdown is not the job's fault, so it does not count as an attempt.
+        attempts = claim.attempt - 1 if interrupted else claim.attempt
         with self._store.write() as connection:
-            # A shutdown is not the job's fault, so it does not count as an attempt.
-            jobs.update(connection, claim, heartbeat_at=0, attempts=claim.attempt - interrupted)
+            jobs.update(connection, claim, heartbeat_at=0, attempts=attempts)
 
     def _beat(self) -> None:
+        """Show that this worker and its jobs are alive, and end the jobs that were cancelled or given to another."""
         with self._store.write() as connection:
             jobs.beat(connection, self._name)
-            claims = [claim for claim, _ in self._running.values()]
+            claims = [job.claim for job in self._running.values()]
             lost = [claim for claim in claims if not jobs.update(connection, claim, heartbeat_at=timestamps.now())]
         for claim in lost:
             self._release(claim.kind)
@@ -119,5 +142,6 @@ class Worker:
 
     def _expire(self) -> None:
         versions.expire(self._store)
+        oldest_kept = timestamps.now() - int(self._store.settings.keep_days * timestamps.DAY)
         with self._store.write() as connection:
-            jobs.expire(connection, timestamps.now() - int(self._store.settings.keep_days * timestamps.DAY))
+            jobs.expire(connection, oldest_kept)

@@ -12,6 +12,7 @@ from service.serving.filters import index
 from service.store import Store
 from service.training.snapshot import Snapshot
 from service.training.texts import Texts
+from service.training.versions import has_old_format
 from storage.versions import artifacts
 from storage.versions.artifact_format import ArtifactError
 
@@ -19,37 +20,42 @@ _TREND_HALF_LIFE = 0.05  # a share of all ratings
 
 
 class Artifact(Part):
+    """Everything that a web worker needs to serve one version."""
+
     fitted: Fitted
     similarity_index: SimilarityIndex | None
-    trend: Floats
+    trend: Floats  # for the list of trending items
     item_ids: Texts
     shown: Bools
-    columns: list[index.Column]
+    columns: list[index.Column]  # for filters
     user_ids: Texts
 
     @classmethod
-    def of(cls, fitted: Fitted, taken: Snapshot, seed: int) -> "Artifact":
+    def of(cls, fitted: Fitted, source: Snapshot, seed: int) -> "Artifact":
+        """Complete a fitted method with the indexes that every version carries."""
         return cls(
-            fitted,
-            fit_similarity_index(fitted.model, taken.data, seed),
-            trend(taken.data, _TREND_HALF_LIFE),
-            Texts.of(taken.item_ids),
-            taken.shown,
-            index.build(enumerate(taken.data.item_attributes)),
-            Texts.of(taken.user_ids),
+            fitted=fitted,
+            similarity_index=fit_similarity_index(fitted.model, source.data, seed),
+            trend=trend(source.data, _TREND_HALF_LIFE),
+            item_ids=Texts.of(source.item_ids),
+            shown=source.shown,
+            columns=index.build(enumerate(source.data.item_attributes)),
+            user_ids=Texts.of(source.user_ids),
         )
 
 
-def load(store: Store, version: Any) -> Artifact:
-    """The bundle of a row of the versions table."""
-    if version.report.get("diverged"):
-        raise ArtifactError(f"version {version.version} holds values that are not finite")
+def load(store: Store, row: Any) -> Artifact:
+    """Load the artifact of a row of the versions table. Raises ArtifactError if it cannot be served."""
+    if has_old_format(row):
+        raise ArtifactError(f"an earlier release trained version {row.version}; activating it trains it again")
+    if row.report.get("diverged"):
+        raise ArtifactError(f"version {row.version} holds values that are not finite")
     import_module("models.registry")  # declares every method's parts; slow, so not at the top
-    plain = artifacts.load(store, version.version, version.checksum)
+    plain = artifacts.load(store, row.version, row.checksum)
     try:
-        bundle = from_plain(plain)
-    except (KeyError, TypeError):
-        bundle = None
-    if not isinstance(bundle, Artifact):
-        raise ArtifactError(f"the artifact of version {version.version} is not one that this release can serve")
-    return bundle
+        artifact = from_plain(plain)
+    except (KeyError, TypeError):  # it names a part or a field that this release does not have
+        artifact = None
+    if not isinstance(artifact, Artifact):
+        raise ArtifactError(f"the artifact of version {row.version} is not one that this release can serve")
+    return artifact

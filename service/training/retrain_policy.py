@@ -1,4 +1,4 @@
-"""When the worker retrains by itself."""
+"""Decide when the job worker retrains by itself."""
 
 from dataclasses import asdict
 from typing import Any
@@ -6,68 +6,74 @@ from typing import Any
 from service.data import scale
 from service.settings import Settings
 from service.store import Store
-from service.training import trainer
-from service.training.versions import is_overdue
+from service.training import format_upgrade, trainer, versions
 from storage.data import deletions, items, ratings, users
 from storage.evaluation import ab_tests
 from storage.operations import jobs, state
 from storage.values import timestamps
-from storage.versions import artifact_format, model_versions
+from storage.versions import model_versions
 
 _PAUSE_AFTER_FAILURE = 600 * timestamps.SECOND
 
 
 def retrain_if_due(store: Store) -> str | None:
-    """Queue a retrain if one is due, and say why."""
+    """Queue a retrain if one is due, and return the reason."""
     if not store.settings.auto_retrain:
         return None
     with store.snapshot() as connection:
-        shared = state.read(connection)
-        reason = None if _should_wait(connection) else _reason(connection, shared, store.settings)
-    if reason:
-        request = trainer.plan(store) | {"replaces": shared.active_version, "reason": reason}
-        with store.write() as connection:
-            state.lock(connection)  # another worker may have come to the same conclusion
-            if not jobs.any_open(connection, "train"):
-                jobs.enqueue(connection, "train", request)
+        if jobs.any_open(connection, "train") or _failed_just_now(connection):
+            return None
+        current = state.read(connection)
+        reason = _reason(connection, current, store.settings)
+    if reason is None:
+        return None
+    request = trainer.plan(store) | {"replaces": current.active_version, "reason": reason}
+    with store.write() as connection:
+        state.lock(connection)  # another worker may have come to the same conclusion
+        if not jobs.any_open(connection, "train"):
+            jobs.enqueue(connection, "train", request)
     return reason
 
 
-def _should_wait(connection: Any) -> bool:
+def _failed_just_now(connection: Any) -> bool:
+    """Whether the last training was an automatic one that failed, or was cancelled, a short while ago."""
     last = jobs.last_finished(connection, "train")
-    failed = last and "replaces" in last.request and last.status != "succeeded"
-    return jobs.any_open(connection, "train") or bool(
-        failed and last and timestamps.now() - last.finished_at < _PAUSE_AFTER_FAILURE
-    )
+    if last is None or "replaces" not in last.request or last.status == "succeeded":
+        return False
+    return bool(timestamps.now() - last.finished_at < _PAUSE_AFTER_FAILURE)
 
 
-def _reason(connection: Any, shared: Any, settings: Settings) -> str | None:
+def _reason(connection: Any, current: Any, settings: Settings) -> str | None:
     kept = model_versions.everything(connection)
     if not kept:
         return "there is data but no model" if ratings.exist(connection) else None
-    # Changes count from the newest version, active or not, or one that was held back would be trained over and over.
-    newest, now = kept[0], timestamps.now()
-    active = next((row for row in kept if row.version == shared.active_version), newest)
-    if active.format < artifact_format.FORMAT:
-        return "the artifact format has changed"
-    rested = now - newest.created_at >= settings.retrain_pause_seconds * timestamps.SECOND
-    if rested and is_overdue(connection, active, settings):
+    # Changes count from the newest version, active or not, or one that was refused would be trained over and over.
+    newest = kept[0]
+    active = next((row for row in kept if row.version == current.active_version), newest)
+    age_seconds = (timestamps.now() - newest.created_at) / timestamps.SECOND
+    pause_is_over = age_seconds >= settings.retrain_pause_seconds
+
+    if versions.has_old_format(active):
+        return format_upgrade.REASON
+    if pause_is_over and versions.is_overdue(connection, active, settings):
         return "the active version holds a deleted user"
-    if shared.held or ab_tests.running(connection):
+    if current.held or ab_tests.running(connection):
         return None
-    if newest.snapshot["scale"] != asdict(scale.of(shared.scale)):
+    if newest.snapshot["scale"] != asdict(scale.of(current.scale)):
         return "the scale has changed"
-    changes, size = _changes(connection, newest.snapshot), newest.snapshot["ratings"]
-    if changes > size or (rested and changes > settings.retrain_share * size):
+
+    changes = _changes_since(connection, newest.snapshot)
+    size = newest.snapshot["ratings"]
+    if changes > size or (pause_is_over and changes > settings.retrain_share * size):
         return f"{changes:,} changes since the last training"
-    if changes and now - newest.created_at > settings.retrain_hours * 3600 * timestamps.SECOND:
+    if changes and age_seconds > settings.retrain_hours * 3600:
         return "the model has aged"
     return None
 
 
-def _changes(connection: Any, snapshot: dict[str, Any]) -> int:
-    return (
-        abs(users.total_changes(connection) - snapshot["changes"])  # a deleted user takes their count along
-        + items.count_changed(connection, snapshot["catalogue_revision"])
-        + deletions.count_since(connection, snapshot["taken_at"])
-    )
+def _changes_since(connection: Any, snapshot: dict[str, Any]) -> int:
+    """Count the ratings, users, items and deletions that came after the snapshot."""
+    of_users = abs(users.total_changes(connection) - snapshot["changes"])  # a deleted user takes their count along
+    of_items = items.count_changed(connection, snapshot["catalogue_revision"])
+    deleted = deletions.count_since(connection, snapshot["taken_at"])
+    return of_users + of_items + deleted

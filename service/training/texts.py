@@ -10,13 +10,17 @@ from models.core.parts import Part
 
 
 class Texts(Part):
+    """A read-only list of texts. Text `t` is the UTF-8 in `encoded[starts[t]:starts[t + 1]]`."""
+
     encoded: Ints
     starts: Ints
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Texts":
         pieces = [text.encode() for text in texts]
-        return cls(np.frombuffer(b"".join(pieces), np.uint8), np.cumsum([0, *map(len, pieces)]))
+        encoded = np.frombuffer(b"".join(pieces), np.uint8)
+        starts = np.cumsum([0, *map(len, pieces)])
+        return cls(encoded, starts)
 
     def __len__(self) -> int:
         return len(self.starts) - 1

@@ -1,116 +1,107 @@
-"""Train a model version, and activate it."""
+"""Train a model version, store it, and activate it.
 
-import math
+A request names the `method`, its explicit `params` and the `seed`. Two more keys are optional:
+- `replaces` marks an automatic retrain, and names the version that was active when it was asked for.
+- `hold` makes the new version hold against automatic retrains, as a rollback does.
+"""
+
 from collections.abc import Mapping
 from typing import Any
 
 from cascade_errors import InvalidError
 from models import registry, training
 from models.core.method import Run
-from models.core.params import Param, parse_params
+from models.core.params import parse_params
 from models.core.parts import to_plain
-from service.jobs.progress import Progress
+from service.jobs.progress import Progress, no_progress
 from service.store import Store
-from service.training import cluster, snapshot, versions
+from service.training import acceptance, cluster, snapshot, versions
 from service.training.artifact import Artifact
+from service.training.methods import methods  # noqa: F401
 from storage.evaluation import ab_tests
 from storage.operations import state
-from storage.values import timestamps
 from storage.versions import artifacts, model_versions
-from storage.versions.artifact_format import FORMAT
 
-_FAR_BELOW = 0.7
-_PARAM_FACTS = ("name", "default", "allowed", "choices", "help")
-
-
-def methods() -> list[dict[str, Any]]:
-    """Every method with its parameters, as they are declared."""
-    return [
-        {
-            "name": method.name,
-            "summary": method.summary,
-            "params": [
-                {name: getattr(param, name) for name in _PARAM_FACTS} | _range(param) for param in method.params
-            ],
-        }
-        for method in registry.METHODS.values()
-    ]
-
-
-def _range(param: Param) -> dict[str, Any]:
-    bounds = {"low": param.low, "high": param.high}
-    return {"type": param.kind.__name__, **{name: bound for name, bound in bounds.items() if math.isfinite(bound)}}
+# How much of the progress bar is filled when each stage ends.
+_READ = 0.15
+_FITTED = 0.95
 
 
 def plan(
     store: Store, method: str | None = None, params: Mapping[str, Any] | None = None, seed: int | None = None
 ) -> dict[str, Any]:
-    """A checked request. Without a method it repeats the active version's, with its explicit parameters."""
-    base: dict[str, Any] = {"method": method or registry.DEFAULT, "params": {}, "seed": 0}
-    if method is None:
-        with store.snapshot() as connection:
-            if (active := state.read(connection).active_version) is not None:
-                row = model_versions.get(connection, active)
-                base = {name: getattr(row, name) for name in base}
-    checked = parse_params(registry.find(base["method"]).params, {**base["params"], **(params or {})})
-    return {"method": base["method"], "params": checked, "seed": base["seed"] if seed is None else seed}
+    """Return a checked request. Without a method it repeats the active version's, with its parameters and seed."""
+    params = params or {}
+    active = None if method else versions.active_row(store)
+    if active is None:
+        return _checked(method or registry.DEFAULT, params, seed or 0)
+    return _checked(active.method, {**active.params, **params}, active.seed if seed is None else seed)
 
 
-def train(store: Store, request: Mapping[str, Any], progress: Progress = lambda share, stage: None) -> dict[str, Any]:
-    """Carry out a request from `plan`. An automatic one also names, as `replaces`, the version that was active."""
-    automatic, objection = "replaces" in request, None
-    taken = snapshot.take(store, lambda share: progress(0.15 * share, "reading ratings"))
-    run = Run(request["seed"], progress).between(0.15, 0.95)
-    try:
-        with cluster.spreading(store.settings):
-            fitted, report = training.train(registry.find(request["method"]), taken.data, request["params"], run)
-    except training.NotFiniteError as error:
-        if not automatic:
-            raise
-        fitted, report, objection = error.fitted, {"diverged": True}, error.message
-    progress(0.95, "saving")
-    facts = {name: request[name] for name in ("method", "params", "seed")}
-    with (
-        artifacts.packed(store, to_plain(Artifact.of(fitted, taken, run.seed))) as artifact,
-        store.write() as connection,
-    ):
-        shared = state.lock(connection)
-        if shared.generation != taken.generation:
-            raise InvalidError("the store was restored from a backup during training; train again")
-        if automatic and not objection:
-            objection = _objection(
-                store, connection, shared.active_version, request["replaces"], report, taken.data.n_items
-            )
-        version = model_versions.add(
-            connection, artifact, report=report, snapshot=taken.summary, note=objection, **facts
-        )
-        if not objection:
-            state.update(connection, active_version=version, held=shared.held and automatic)
-            ab_tests.end(connection)
+def _checked(method: str, params: Mapping[str, Any], seed: int) -> dict[str, Any]:
+    declared = registry.find(method).params
+    return {"method": method, "params": parse_params(declared, params), "seed": seed}
+
+
+def train(store: Store, request: Mapping[str, Any], progress: Progress = no_progress) -> dict[str, Any]:
+    """Carry out a request, drop the versions that are no longer kept, and describe the new one."""
+    version = add_version(store, request, progress)
     versions.expire(store)
     return versions.get(store, version)
 
 
-def _objection(
-    store: Store, connection: Any, active: int | None, replaces: int | None, report: Mapping[str, Any], items: int
-) -> str | None:
-    """Why an automatic retrain must not take over."""
-    if active != replaces:
-        return f"version {active} was activated while this one trained"
-    if active is None:
-        return None
-    row = model_versions.get(connection, active)
-    outdated = (
-        timestamps.now() - row.snapshot["taken_at"] > store.settings.keep_days * timestamps.DAY or row.format < FORMAT
-    )
-    old, new = row.report.get("validation"), report.get("validation")
-    if old and new and not outdated and _far_below(new, old, items / max(row.snapshot["items"], 1)):
-        return f"it validates far below version {active}: nDCG {new['ndcg']:.3f} against {old['ndcg']:.3f}"
-    return None
+def add_version(store: Store, request: Mapping[str, Any], progress: Progress) -> int:
+    """Fit the method on the stored data, and save the result. Returns the number of the new version."""
+    source = snapshot.take(store, lambda share: progress(_READ * share, "reading ratings"))
+    run = Run(request["seed"], progress).between(_READ, _FITTED)
+    fitted, report = _fit(store, request, source, run)
+    progress(_FITTED, "saving")
+    artifact = Artifact.of(fitted, source, run.seed)
+    with artifacts.packed(store, to_plain(artifact)) as packed:
+        return _save(store, request, source, report, packed)
 
 
-def _far_below(new: Mapping[str, float], old: Mapping[str, float], growth: float) -> bool:
-    noise = 2 * math.hypot(new["ndcg_error"], old["ndcg_error"])
-    # A growing catalogue lowers every method's nDCG, and that is no fault while the lead over `popular` holds.
-    excused = growth >= 1.5 and new["ndcg"] * old["popular_ndcg"] > old["ndcg"] * new["popular_ndcg"]
-    return new["ndcg"] < min(_FAR_BELOW * old["ndcg"], old["ndcg"] - noise) and not excused
+def _fit(
+    store: Store, request: Mapping[str, Any], source: snapshot.Snapshot, run: Run
+) -> tuple[training.Fitted, dict[str, Any]]:
+    method = registry.find(request["method"])
+    try:
+        with cluster.spreading(store.settings):
+            return training.train(method, source.data, request["params"], run)
+    except training.NotFiniteError as error:
+        if "replaces" not in request:
+            raise
+        return error.fitted, {"diverged": True}  # kept as a version, so that the operator can see what happened
+
+
+def _save(
+    store: Store,
+    request: Mapping[str, Any],
+    source: snapshot.Snapshot,
+    report: dict[str, Any],
+    packed: artifacts.Packed,
+) -> int:
+    """Store the version and, unless there is an objection, activate it in the same transaction."""
+    automatic = "replaces" in request
+    with store.write() as connection:
+        current = state.lock(connection)
+        if current.generation != source.generation:
+            raise InvalidError("the store was restored from a backup during training; train again")
+        objection = None
+        if automatic:
+            objection = acceptance.objection(connection, store.settings, request["replaces"], report, source)
+        version = model_versions.add(
+            connection,
+            packed,
+            method=request["method"],
+            params=request["params"],
+            seed=request["seed"],
+            report=report,
+            snapshot=source.summary,
+            note=objection,
+        )
+        if objection is None:
+            held = current.held if automatic else request.get("hold", False)
+            state.update(connection, active_version=version, held=held)
+            ab_tests.end(connection)
+    return version

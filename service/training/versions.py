@@ -5,43 +5,56 @@ from typing import Any
 from cascade_errors import InvalidError
 from service.settings import Settings
 from service.store import Store
-from service.training import artifact
 from storage.data import deletions
 from storage.evaluation import ab_tests
 from storage.operations import state
 from storage.values import timestamps
 from storage.versions import artifacts, model_versions
-from storage.versions.artifact_format import ArtifactError
+from storage.versions.artifact_format import FORMAT, ArtifactError
 
 
-def _describe(row: Any, shared: Any) -> dict[str, Any]:
-    active = row.version == shared.active_version
+def get(store: Store, version: int) -> dict[str, Any]:
+    """Describe one version."""
+    with store.snapshot() as connection:
+        return _describe(model_versions.get(connection, version), state.read(connection))
+
+
+def listed(store: Store) -> list[dict[str, Any]]:
+    """Describe every kept version, newest first."""
+    with store.snapshot() as connection:
+        current = state.read(connection)
+        return [_describe(row, current) for row in model_versions.everything(connection)]
+
+
+def _describe(row: Any, current: Any) -> dict[str, Any]:
+    active = row.version == current.active_version
     return {
-        **{
-            name: getattr(row, name)
-            for name in ("version", "method", "params", "seed", "created_at", "size", "checksum")
-        },
+        "version": row.version,
+        "method": row.method,
+        "params": row.params,
+        "seed": row.seed,
+        "created_at": row.created_at,
+        "size": row.size,
+        "checksum": row.checksum,
         "active": active,
-        "held": active and shared.held,
+        "held": active and current.held,
         "note": row.note,
         "data": {name: row.snapshot[name] for name in ("ratings", "users", "items")},
         "report": row.report,
     }
 
 
-def get(store: Store, version: int) -> dict[str, Any]:
+def active_row(store: Store) -> Any:
+    """Return the active version's row of the versions table, or None before the first training."""
     with store.snapshot() as connection:
-        return _describe(model_versions.get(connection, version), state.read(connection))
-
-
-def listed(store: Store) -> list[dict[str, Any]]:
-    """Newest first."""
-    with store.snapshot() as connection:
-        shared = state.read(connection)
-        return [_describe(row, shared) for row in model_versions.everything(connection)]
+        active = state.read(connection).active_version
+        return None if active is None else model_versions.get(connection, active)
 
 
 def check_servable(store: Store, version: int) -> None:
+    """Raise InvalidError unless the version's artifact loads."""
+    from service.training import artifact  # slow to import, and listing versions does not need it
+
     with store.connect() as connection:
         row = model_versions.get(connection, version)
     try:
@@ -51,51 +64,62 @@ def check_servable(store: Store, version: int) -> None:
 
 
 def activate(store: Store, version: int) -> dict[str, Any]:
-    """Any version but the newest is a rollback, and holds against automatic retrains."""
+    """Serve this version from now on, and end any A/B test. A rollback holds against automatic retrains."""
     check_servable(store, version)
     with store.write() as connection:
         state.lock(connection)
         model_versions.get(connection, version)  # it may have expired meanwhile
-        state.update(
-            connection, active_version=version, held=version < model_versions.everything(connection)[0].version
-        )
+        state.update(connection, active_version=version, held=is_rollback(connection, version))
         ab_tests.end(connection)
     return get(store, version)
 
 
-def is_overdue(connection: Any, version: Any, settings: Settings) -> bool:
+def is_rollback(connection: Any, version: int) -> bool:
+    """Whether a newer version than this one is kept."""
+    newest = model_versions.everything(connection)[0]
+    return bool(version < newest.version)
+
+
+def has_old_format(row: Any) -> bool:
+    """Whether an earlier release wrote the version's artifact, so that this one cannot read it."""
+    return bool(row.format < FORMAT)
+
+
+def is_old(row: Any, settings: Settings) -> bool:
+    """Whether the version's data was read more than CASCADE_KEEP_DAYS ago."""
+    age = timestamps.now() - row.snapshot["taken_at"]
+    return bool(age > settings.keep_days * timestamps.DAY)
+
+
+def is_overdue(connection: Any, row: Any, settings: Settings) -> bool:
     """Whether a version must go even if it is in use: it is old, and may hold a deleted user.
 
-    Age counts from the reading of its data. Only a user's last deletion is on record, so that date can move.
+    Its age counts, and not the deletion's: only a user's last deletion is on record, so that date can move.
     """
-    taken_at = version.snapshot["taken_at"]
-    return timestamps.now() - taken_at > settings.keep_days * timestamps.DAY and deletions.any_user_since(
-        connection, taken_at
-    )
+    return is_old(row, settings) and deletions.any_user_since(connection, row.snapshot["taken_at"])
 
 
 def expire(store: Store) -> None:
-    """Drop versions that are not in use: all but the newest few, and any that are old. An overdue challenger too."""
+    """Drop the versions that are not in use, except the newest few that are not old. Drop an overdue challenger too."""
     with store.snapshot() as connection:
-        due = _expired(store, connection, state.read(connection))
-    if due:
+        any_due = bool(_expired(connection, store.settings))
+    if any_due:
         with store.write() as connection:
-            due = _expired(store, connection, state.lock(connection))
-            if (test := ab_tests.running(connection)) and test.challenger in due:
+            state.lock(connection)
+            due = _expired(connection, store.settings)
+            test = ab_tests.running(connection)
+            if test and test.challenger in due:
                 ab_tests.end(connection)
             model_versions.remove(connection, due)
     with store.connect() as connection:
-        artifacts.prune_cache(store, {row.checksum for row in model_versions.everything(connection)})
+        checksums = {row.checksum for row in model_versions.everything(connection)}
+    artifacts.prune_cache(store, checksums)
 
 
-def _expired(store: Store, connection: Any, shared: Any) -> list[int]:
-    oldest = timestamps.now() - store.settings.keep_days * timestamps.DAY
-    in_use, test = [shared.active_version], ab_tests.running(connection)
-    if test and not is_overdue(connection, model_versions.get(connection, test.challenger), store.settings):
+def _expired(connection: Any, settings: Settings) -> list[int]:
+    in_use = [state.read(connection).active_version]
+    test = ab_tests.running(connection)
+    if test and not is_overdue(connection, model_versions.get(connection, test.challenger), settings):
         in_use.append(test.challenger)
     unused = [row for row in model_versions.everything(connection) if row.version not in in_use]
-    return [
-        row.version
-        for place, row in enumerate(unused)
-        if place >= store.settings.keep_versions or row.snapshot["taken_at"] < oldest
-    ]
+    return [row.version for place, row in enumerate(unused) if place >= settings.keep_versions or is_old(row, settings)]

@@ -2,18 +2,13 @@
 
 import gzip
 import json
-import sqlite3
-import subprocess
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from service.settings import Settings
-from service.store import open_store
-from tests.support.clients import KEY, LocalClient
-
-RELEASES = sorted({file.name.rsplit(".", 3)[0] for file in Path(__file__).parent.glob("*.json.gz")})
+FOLDER = Path(__file__).parent
+RELEASES = sorted(file.name.removesuffix(".sqlite.json.gz") for file in FOLDER.glob("*.sqlite.json.gz"))
+BACKUPS = sorted(file.name.removesuffix(".backup.gz") for file in FOLDER.glob("*.backup.gz"))
 
 
 def as_far_as(then, now):
@@ -25,23 +20,39 @@ def as_far_as(then, now):
     return now
 
 
-@pytest.mark.parametrize("release", RELEASES)
-def test_an_old_store_opens_whole(release, database_url, tmp_path, cascade, request):
-    file = Path(__file__).with_name(f"{release}.{'postgres' if database_url else 'sqlite'}.json.gz")
-    recorded, home = json.loads(gzip.decompress(file.read_bytes())), tmp_path / "home"
-    home.mkdir()
-    if database_url:
-        psql = [request.getfixturevalue("postgres").binaries / "psql", "--quiet", "--set=ON_ERROR_STOP=1", database_url]
-        subprocess.run(psql, input=recorded["sql"], text=True, check=True, stdout=subprocess.DEVNULL)
-    else:
-        with closing(sqlite3.connect(home / "cascade.db")) as connection:
-            connection.executescript(recorded["sql"])
-    cascade("migrate")
-    api = LocalClient(open_store(Settings(home, database_url, KEY)))
-    for url, then in recorded["replies"].items():
+def assert_whole_and_retrained(api, recorded):
+    replies = dict(recorded["replies"])
+    old_versions = replies.pop("/admin/models")["items"]
+    for url, then in replies.items():
         assert as_far_as(then, api.ok("GET", url)) == then, url
-    assert api.call("GET", "/items", key=recorded["key"]).status == 200
     assert api.rate("gone", "0", timestamp=1_700_000_000)["skipped"] == 1
-    assert api.train()["params"] == {"half_life": 0.5}
-    assert sorted(api.top("stranger")) == ["0", "3", "4", "5", "6", "7", "8"]
-    api.store.close()
+
+    retrained, *kept = api.ok("GET", "/admin/models")["items"]
+    assert as_far_as(old_versions, kept) == [version | {"active": False} for version in old_versions]
+    was_active = next(version for version in old_versions if version["active"])
+    for name in ("active", "held", "method", "params", "seed"):
+        assert retrained[name] == was_active[name]
+
+    answer = api.answer("stranger", n=1000)
+    assert answer["model_version"] == retrained["version"]
+    shown = {item["item_id"] for item in replies["/items"]["items"] if not item["hidden"]}
+    assert {item["item_id"] for item in answer["items"]} == shown
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_an_old_store_opens_whole(release, old_store, cascade, open_api):
+    recorded = old_store(release)
+    cascade("migrate")
+    api = open_api()
+    assert_whole_and_retrained(api, recorded)
+    assert api.call("GET", "/items", key=recorded["key"]).status == 200
+    assert json.loads(cascade("migrate", "--json").stdout)["retrained_version"] is None
+
+
+@pytest.mark.parametrize("release", BACKUPS)
+def test_an_old_backup_is_restored_whole(release, api, cascade, tmp_path):
+    backup = tmp_path / "backup"
+    backup.write_bytes(gzip.decompress((FOLDER / f"{release}.backup.gz").read_bytes()))
+    recorded = json.loads(gzip.decompress((FOLDER / f"{release}.sqlite.json.gz").read_bytes()))
+    cascade("restore", backup)
+    assert_whole_and_retrained(api, recorded)
