@@ -8,15 +8,24 @@ from models.core.method import Run
 from models.ranking.ordering import recommend
 
 SCALE = Scale()
-GENRES, TRACKS, FANS = ("jazz", "metal"), 30, 40
+GENRES = ("jazz", "metal")
+JAZZ, METAL = range(2)
+TRACKS = 30  # of each genre
+FANS = 40  # of each genre
 
 
 def fit(name, data, seed=0, **params):
+    """Fit the method of this name, and return the model with the items' popularity."""
     return training.fit(registry.find(name), data, params, Run(seed))
 
 
+def fold_in(name, data, seen, **params):
+    """Fit the method of this name, and return its profile of the history `seen`."""
+    return fit(name, data, **params).model.fold_in(seen)
+
+
 def table(rows, items=None, times=None, scale=SCALE):
-    """A data set from a matrix of ratings, with None where there is none."""
+    """Return a data set from a users × items matrix of ratings, with None where there is none."""
     matrix = np.array(rows, float)
     users, columns = np.nonzero(~np.isnan(matrix))
     return Dataset.of(
@@ -31,7 +40,7 @@ def table(rows, items=None, times=None, scale=SCALE):
 
 
 def history(ratings, **more):
-    """From {item: rating}."""
+    """Return the history of {item: rating}."""
     return History.of(SCALE, list(ratings), list(ratings.values()), **more)
 
 
@@ -40,34 +49,46 @@ def indexes(*items):
 
 
 def track(genre, number):
+    """Return the attributes of a track: a tag, a number and a vector, each of which gives its genre away."""
     sound = [genre + number / 100, 1 - genre]
     return {"genres": [GENRES[genre]], "year": 1960 + 40 * genre + number % 5, "sound": sound}
 
 
 def two_camps():
-    """Jazz is the first `TRACKS` items and metal the rest. Fans like their own genre, and dislike the other."""
-    random, rows = np.random.default_rng(0), []
+    """Return data in which fans like their own genre and dislike the other. Jazz is the first `TRACKS` items."""
+    random = np.random.default_rng(0)
+    rows = []
     for fan in range(2 * FANS):
-        own, other = (random.permutation(TRACKS) + TRACKS * (genre % 2) for genre in (fan, fan + 1))
+        genre = fan % 2
+        own = random.permutation(TRACKS) + TRACKS * genre
+        other = random.permutation(TRACKS) + TRACKS * (1 - genre)
         rows += [(fan, item, random.integers(4, 6)) for item in own[:16]]
         rows += [(fan, item, random.integers(1, 3)) for item in other[:8]]
+    users, items, ratings = zip(*rows, strict=True)
+    times = 1.7e9 + random.integers(10**6, size=len(rows))
     return Dataset.of(
         SCALE,
-        *zip(*rows, strict=True),
-        1.7e9 + random.integers(10**6, size=len(rows)),
+        users,
+        items,
+        ratings,
+        times,
         user_attributes=[{"club": GENRES[fan % 2]} for fan in range(2 * FANS)],
-        item_attributes=[track(genre, number) for genre in range(2) for number in range(TRACKS)],
+        item_attributes=[track(genre, number) for genre in (JAZZ, METAL) for number in range(TRACKS)],
     )
 
 
 def newcomer(genre):
-    """A fan whom training never saw."""
-    own, other = TRACKS * genre, TRACKS * (1 - genre)
-    ratings = {own + number: 4 + number % 2 for number in range(10)} | {other + number: 1 for number in range(4)}
+    """Return a fan whom training never saw. They like their genre's first ten tracks, and dislike four of the other."""
+    first_own = TRACKS * genre
+    first_other = TRACKS * (1 - genre)
+    likes = {first_own + number: 4 + number % 2 for number in range(10)}
+    dislikes = {first_other + number: 1 for number in range(4)}
+    ratings = likes | dislikes
     return history(ratings, times=np.full(len(ratings), 1.8e9), attributes={"club": GENRES[genre]})
 
 
-def listed(fitted, seen, count=10, n_items=None):
-    eligible = np.ones(n_items or len(fitted.popularity), bool)
-    eligible[seen.items[seen.items < len(eligible)]] = False
+def listed(fitted, seen, count=10):
+    """Return the items that would be recommended for the history `seen`, best first."""
+    eligible = np.ones(len(fitted.popularity), bool)
+    eligible[seen.items] = False
     return recommend(fitted.model.fold_in(seen), fitted.popularity, eligible, count).items

@@ -1,4 +1,4 @@
-"""The averages and the bias baseline, which any rating model should beat."""
+"""`global-average`, `user-average`, `item-average` and `baseline`: the simple ratings that any model should beat."""
 
 from dataclasses import dataclass
 
@@ -8,13 +8,31 @@ from models.core.data import Dataset, Floats, History, Ints
 from models.core.method import Method, Model, Profile, Run, ScoredCatalogue
 from models.core.params import Param, Params
 from models.core.requirements import rated_rows
-from models.methods.baselines.base_rates import Popular
+from models.methods.baselines.base_rates import PopularityFallback
 from models.methods.baselines.biases import Biases, fit_biases
 from models.methods.baselines.popularity import like_counts
 
 
+class Averages(Model):
+    """Predicts the mean rating plus the user's and the item's bias. Either bias may be left out or unregularised.
+
+    r(u, i) = μ + b(u) + b(i)
+    """
+
+    biases: Biases
+    has_user_bias: bool
+    scores: Floats  # what lists are sorted by: b(i), or popularity where every item has the same rating
+    popularity: Floats  # for an empty history
+
+    def fold_in(self, history: History) -> Profile:
+        if not len(history):
+            return PopularityFallback(self.popularity, self.biases, user_bias=0.0)
+        user_bias = self.biases.of_user(history) if self.has_user_bias else 0.0
+        return _AveragesProfile(self.scores, self.biases, user_bias)
+
+
 @dataclass
-class _Averaged(ScoredCatalogue):
+class _AveragesProfile(ScoredCatalogue):
     biases: Biases
     user_bias: float
 
@@ -22,44 +40,37 @@ class _Averaged(ScoredCatalogue):
         return self.biases.predict(self.user_bias, items)
 
 
-class Averages(Model):
-    """r(u, i) = μ + b(u) + b(i), with either bias left out or unregularised."""
-
-    biases: Biases
-    personal: bool  # whether b(u) counts
-    order: Floats  # b(i), or popularity where every item has the same rating
-    popularity: Floats | None = None  # for an empty history; an artifact may lack it
-
-    def fold_in(self, history: History) -> Profile:
-        if not len(history) and self.popularity is not None:
-            return Popular(self.popularity, self.biases, 0.0)
-        return _Averaged(self.order, self.biases, self.biases.of_user(history) if self.personal else 0.0)
+def _mean_rating(data: Dataset) -> float:
+    return float(rated_rows(data).ratings.mean(dtype=np.float64))
 
 
-def _mean_alone(data: Dataset) -> Biases:
-    return Biases(float(rated_rows(data).ratings.mean(dtype=np.float64)), np.zeros(0, np.float32), 0.0)
+def _without_item_biases(data: Dataset, has_user_bias: bool) -> Model:
+    biases = Biases(_mean_rating(data), items=np.zeros(0, np.float32), user_penalty=0.0)
+    popularity = like_counts(data)
+    return Averages(biases, has_user_bias, scores=popularity, popularity=popularity)
 
 
 def _fit_global(data: Dataset, params: Params, run: Run) -> Model:
-    likes = like_counts(data)
-    return Averages(_mean_alone(data), False, likes, likes)
+    return _without_item_biases(data, has_user_bias=False)
 
 
 def _fit_user(data: Dataset, params: Params, run: Run) -> Model:
-    likes = like_counts(data)
-    return Averages(_mean_alone(data), True, likes, likes)
+    return _without_item_biases(data, has_user_bias=True)
 
 
 def _fit_item(data: Dataset, params: Params, run: Run) -> Model:
-    rated, mean = rated_rows(data), _mean_alone(data).mean
-    counts = np.maximum(np.bincount(rated.items, minlength=data.n_items), 1)
-    offsets = (np.bincount(rated.items, rated.ratings - np.float64(mean), data.n_items) / counts).astype(np.float32)
-    return Averages(Biases(mean, offsets, 0.0), False, offsets, like_counts(data))
+    rated = rated_rows(data)
+    mean = _mean_rating(data)
+    counts = np.bincount(rated.items, minlength=data.n_items)
+    totals = np.bincount(rated.items, rated.ratings - np.float64(mean), data.n_items)
+    item_biases = (totals / np.maximum(counts, 1)).astype(np.float32)
+    biases = Biases(mean, item_biases, user_penalty=0.0)
+    return Averages(biases, has_user_bias=False, scores=item_biases, popularity=like_counts(data))
 
 
 def _fit_baseline(data: Dataset, params: Params, run: Run) -> Model:
     biases, _ = fit_biases(rated_rows(data), params["user_regularisation"], params["item_regularisation"])
-    return Averages(biases, True, biases.items, like_counts(data))
+    return Averages(biases, has_user_bias=True, scores=biases.items, popularity=like_counts(data))
 
 
 METHODS = (

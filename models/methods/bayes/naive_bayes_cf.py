@@ -9,7 +9,8 @@ from models.core.params import Param, Params
 from models.core.requirements import rated_rows
 from models.features.rating_levels import expectation, expectation_slopes, nearest_level, rating_levels
 from models.methods.baselines.base_rates import BaseRates
-from models.methods.knn.similarity import Similarity, nearest_rows
+from models.methods.knn.nearest import nearest_rows
+from models.methods.knn.similarity import Similarity
 from models.numerics.kernels import kernel
 from models.numerics.neighbours import neighbour_scores
 from models.numerics.parallel import blocks
@@ -17,38 +18,45 @@ from models.numerics.sparse import CsrArrays
 from models.numerics.sparse_slices import entries, rows_by_user, transposed
 from models.ranking.contributions import strongest_contributions
 
-_BLOCK = 512
-_USUAL = 10.0  # an item's own levels are mixed with this many ratings at the overall shares
+_BLOCK = 512  # items whose co-ratings are counted at once
+_PRIOR_RATINGS = 10.0  # an item's own levels are mixed with this many ratings at the overall shares
 
 
-class LevelEvidence(Model):
-    """P(r(i) = c | history) ∝ P(r(i) = c)·Π P(r(j) = r(u, j) | r(i) = c), over i's nearest items j that u rated.
+class NaiveBayesRatings(Model):
+    """Gives each rating level of an item a probability, from the user's ratings of its nearest items.
 
+    P(r(i) = c | history) ∝ P(r(i) = c)·Π P(r(j) = r(u, j) | r(i) = c), over i's nearest items j that u rated.
     P(r(j) = l | r(i) = c) = (n(j=l, i=c) + s) / (n(j rated, i=c) + s·levels). The prediction is the expectation.
     Less a constant, its log is ln(1 + n(j=l, i=c) / s) − ln(1 + n(j rated, i=c) / (s·levels)): two sparse tables.
     """
 
-    prior: BaseRates
+    base_rates: BaseRates
     levels: Floats
-    logits: Floats  # levels × items, before any evidence; the last item stands for those added since training
-    evidence: CsrArrays  # (j, l) → (c, i), with l = levels for the second table
+    log_priors: Floats  # levels × items; the last item stands for those added since training
+    log_likelihoods: CsrArrays  # rows (j, l) × columns (c, i), with l = levels for the second table
 
     def fold_in(self, history: History) -> Profile:
-        profile = _Posterior(self, *self.prior.trained_ratings(history))
-        return profile if profile.informed else self.prior.fallback(history)
+        items, ratings = self.base_rates.trained_ratings(history)
+        profile = _PosteriorProfile(self, items, ratings)
+        return profile if profile.has_evidence else self.base_rates.fallback(history)
 
 
-class _Posterior(Profile):
-    def __init__(self, model: LevelEvidence, items: Ints, ratings: Floats) -> None:
-        self.model, self.sources = model, items
-        first = items * (len(model.levels) + 1)
-        self.keys = np.concatenate([first + nearest_level(model.levels, ratings), first + len(model.levels)])
-        added = neighbour_scores(model.evidence, self.keys, np.ones(len(self.keys)), model.logits.size)
-        self.informed = (model.evidence.starts[self.keys + 1] > model.evidence.starts[self.keys]).any()
-        self.logits = model.logits + added.reshape(model.logits.shape)
+class _PosteriorProfile(Profile):
+    def __init__(self, model: NaiveBayesRatings, items: Ints, ratings: Floats) -> None:
+        self.model = model
+        self.sources = items
+        # Each rated item reads two rows: that of its level, and that of the second table.
+        n_levels = len(model.levels)
+        first_rows = items * (n_levels + 1)
+        self.rows = np.concatenate([first_rows + nearest_level(model.levels, ratings), first_rows + n_levels])
+        table = model.log_likelihoods
+        self.has_evidence = (table.starts[self.rows + 1] > table.starts[self.rows]).any()
+        evidence = neighbour_scores(table, self.rows, np.ones(len(self.rows)), model.log_priors.size)
+        self.logits = model.log_priors + evidence.reshape(model.log_priors.shape)
 
     def candidates(self, eligible: Bools) -> Ints:
-        return top(expectation(self.model.levels, self.logits)[:-1], eligible)
+        ratings = expectation(self.model.levels, self.logits)
+        return top(ratings[:-1], eligible)
 
     def score(self, items: Ints) -> Scores:
         return Scores(self.predict(items))
@@ -57,69 +65,111 @@ class _Posterior(Profile):
         return expectation(self.model.levels, self.logits.take(items, axis=1, mode="clip"))
 
     def explain(self, items: Ints) -> list[Explanation]:
-        """A rating's share is how far its evidence would move the expectation from the item's prior."""
+        """A rating's contribution is how far it would move the expectation from the item's prior."""
         width = self.logits.shape[1]
-        items, found = np.minimum(items, width - 1), entries(self.model.evidence, self.keys)
-        slopes = expectation_slopes(self.model.levels, self.model.logits).ravel()
-        owners, moves = found.owners % len(self.sources), found.values * slopes[found.columns]
-        shares = csr_array((moves, (found.columns % width, owners)), shape=(width, len(self.sources)))
-        return strongest_contributions(self.sources, shares[items].toarray())
-
-
-@kernel
-def _co_ratings(
-    item_starts: Ints,
-    raters: Ints,
-    classes: Floats,
-    user_starts: Ints,
-    items: Ints,
-    codes: Floats,
-    starts: Ints,
-    neighbours: Ints,
-    levels: int,
-    first: int,
-    last: int,
-) -> Floats:
-    """For each pair (i, j) of these items and their neighbours, n(j=l, i=c) as (levels + 1) × levels."""
-    counts = np.zeros((starts[last] - starts[first], levels + 1, levels), np.float32)
-    pairs = np.zeros(len(starts) - 1, np.int32)  # one more than each neighbour's place in the counts
-    for item in range(first, last):
-        for entry in range(starts[item], starts[item + 1]):
-            pairs[neighbours[entry]] = entry - starts[first] + 1
-        for rating in range(item_starts[item], item_starts[item + 1]):
-            user, level = raters[rating], int(classes[rating])
-            for other in range(np.uint64(user_starts[user]), np.uint64(user_starts[user + 1])):
-                pair = pairs[np.uint32(items[other])]
-                if pair:
-                    counts[pair - 1, int(codes[other]), level] += 1
-                    counts[pair - 1, levels, level] += 1
-        for entry in range(starts[item], starts[item + 1]):
-            pairs[neighbours[entry]] = 0
-    return counts
+        evidence = entries(self.model.log_likelihoods, self.rows)
+        slopes = expectation_slopes(self.model.levels, self.model.log_priors).ravel()
+        moves = evidence.values * slopes[evidence.columns]
+        targets = evidence.columns % width
+        sources = evidence.owners % len(self.sources)
+        contributions = csr_array((moves, (targets, sources)), shape=(width, len(self.sources)))
+        asked = np.minimum(items, width - 1)
+        return strongest_contributions(self.sources, contributions[asked].toarray())
 
 
 def _fit(data: Dataset, params: Params, run: Run) -> Model:
-    rated, levels, smoothing = rated_rows(data), rating_levels(data), params["smoothing"]
-    count, width, codes = len(levels), data.n_items + 1, nearest_level(levels, rated.ratings)
-    by_user = rows_by_user(rated, codes.astype(np.float32))
-    by_item = transposed(by_user, data.n_items)
-    nearest = nearest_rows(by_item, data.n_users, Similarity("cosine"), params["neighbours"])
-    targets = np.repeat(np.arange(data.n_items, dtype=np.int32), np.diff(nearest.starts))
-    arrays = by_item.starts, by_item.columns, by_item.values, by_user.starts, by_user.columns, by_user.values
-    pieces = []
-    for first, last in blocks(data.n_items, _BLOCK):
+    rated = rated_rows(data)
+    levels = rating_levels(data)
+    row_levels = nearest_level(levels, rated.ratings)
+    log_likelihoods = _log_likelihoods(rated, row_levels, len(levels), params, run)
+    log_priors = _log_priors(rated, row_levels, len(levels))
+    return NaiveBayesRatings(BaseRates.for_rating(data), levels, log_priors, log_likelihoods)
+
+
+def _log_priors(rated: Dataset, row_levels: Ints, n_levels: int) -> Floats:
+    """Return the log of each item's smoothed count of each level, as levels × (items + 1)."""
+    width = rated.n_items + 1
+    cells = row_levels * width + rated.items
+    counts = np.bincount(cells, minlength=n_levels * width).reshape(n_levels, width)
+    level_totals = counts.sum(axis=1, keepdims=True) + 0.5
+    return np.log(counts + _PRIOR_RATINGS * level_totals / len(rated)).astype(np.float32)
+
+
+def _log_likelihoods(rated: Dataset, row_levels: Ints, n_levels: int, params: Params, run: Run) -> CsrArrays:
+    """Return the two tables that `NaiveBayesRatings` describes, as one sparse matrix."""
+    width = rated.n_items + 1
+    by_user = rows_by_user(rated, row_levels.astype(np.float32))
+    by_item = transposed(by_user, rated.n_items)
+    nearest = nearest_rows(by_item, rated.n_users, Similarity("cosine"), params["neighbours"])
+    targets = np.repeat(np.arange(rated.n_items, dtype=np.int32), np.diff(nearest.starts))
+
+    logs = []
+    rows = []
+    columns = []
+    for first, last in blocks(rated.n_items, _BLOCK):
         run.progress(first / width, "counting")
-        counts = _co_ratings(*arrays, nearest.starts, nearest.columns, count, first, last)
+        counts = _count_co_ratings(
+            by_item.starts,
+            by_item.columns,
+            by_item.values,
+            by_user.starts,
+            by_user.columns,
+            by_user.values,
+            nearest.starts,
+            nearest.columns,
+            n_levels,
+            first,
+            last,
+        )
         found = np.flatnonzero(counts != 0)
-        pair, level, of_target = (at.astype(np.int32) for at in np.unravel_index(found, counts.shape))
-        pair, seen = pair + nearest.starts[first], counts.ravel()[found] / smoothing
-        logs = np.where(level < count, np.log1p(seen), -np.log1p(seen / count))
-        pieces.append((logs, nearest.columns[pair] * (count + 1) + level, of_target * width + targets[pair]))
-    logs, keys, columns = map(np.concatenate, zip(*pieces, strict=True))
-    evidence = CsrArrays.of(csr_array((logs, (keys, columns)), shape=(data.n_items * (count + 1), count * width)))
-    totals = np.bincount(codes * width + rated.items, minlength=count * width).reshape(count, width)
-    logits = np.log(totals + _USUAL * (totals.sum(axis=1, keepdims=True) + 0.5) / len(rated)).astype(np.float32)
-    return LevelEvidence(BaseRates.for_rating(data), levels, logits, evidence)
+        pairs, neighbour_levels, target_levels = np.array(np.unravel_index(found, counts.shape), np.int32)
+        pairs = pairs + nearest.starts[first]
+        ratios = counts.ravel()[found] / params["smoothing"]
+        in_first_table = neighbour_levels < n_levels
+        logs.append(np.where(in_first_table, np.log1p(ratios), -np.log1p(ratios / n_levels)))
+        rows.append(nearest.columns[pairs] * (n_levels + 1) + neighbour_levels)
+        columns.append(target_levels * width + targets[pairs])
+
+    cells = (np.concatenate(rows), np.concatenate(columns))
+    shape = (rated.n_items * (n_levels + 1), n_levels * width)
+    return CsrArrays.of(csr_array((np.concatenate(logs), cells), shape=shape))
+
+
+@kernel
+def _count_co_ratings(
+    item_starts: Ints,
+    raters: Ints,
+    rater_levels: Floats,
+    user_starts: Ints,
+    user_items: Ints,
+    user_levels: Floats,
+    neighbour_starts: Ints,
+    neighbours: Ints,
+    n_levels: int,
+    first: int,
+    last: int,
+) -> Floats:
+    """Count n(j=l, i=c) for the items i from `first` up to `last` and each of their neighbours j.
+
+    Returns pairs × (levels + 1) × levels. The extra level of j counts all its ratings.
+    """
+    n_pairs = neighbour_starts[last] - neighbour_starts[first]
+    counts = np.zeros((n_pairs, n_levels + 1, n_levels), np.float32)
+    pair_numbers = np.zeros(len(neighbour_starts) - 1, np.int32)  # from 1; 0 for an item that is no neighbour
+    for item in range(first, last):
+        for entry in range(neighbour_starts[item], neighbour_starts[item + 1]):
+            pair_numbers[neighbours[entry]] = entry - neighbour_starts[first] + 1
+        for rating in range(item_starts[item], item_starts[item + 1]):
+            user = raters[rating]
+            level = int(rater_levels[rating])
+            for other in range(np.uint64(user_starts[user]), np.uint64(user_starts[user + 1])):
+                pair = pair_numbers[np.uint32(user_items[other])]
+                if pair:
+                    counts[pair - 1, int(user_levels[other]), level] += 1
+                    counts[pair - 1, n_levels, level] += 1
+        for entry in range(neighbour_starts[item], neighbour_starts[item + 1]):
+            pair_numbers[neighbours[entry]] = 0
+    return counts
 
 
 NAIVE_BAYES_CF = Method(

@@ -1,4 +1,4 @@
-"""`k-means`: users fall into clusters, and a cluster rates as one."""
+"""`k-means`: sort users into clusters, and predict from the ratings of the user's cluster."""
 
 import warnings
 from dataclasses import dataclass
@@ -19,60 +19,82 @@ from models.numerics.linear_algebra import truncated_svd, unit
 from models.numerics.sparse import CsrArrays, user_item_matrix
 from models.ranking.contributions import strongest_contributions
 
-_RANK = 16
+_RANK = 16  # the dimensions in which users are clustered
 
 
 class Clusters(Model):
-    """r(u, i) = baseline(u, i) + Σ residual(v, i) / (n + shrinkage), over the n users of u's cluster who rated i.
+    """Predicts the baseline rating plus the mean residual of the user's cluster, shrunk toward 0.
 
+    r(u, i) = baseline(u, i) + Σ residual(v, i) / (n + shrinkage), over the n users of u's cluster who rated i.
     Users are clustered by the direction of their residuals, along the main axes of everyone's.
     """
 
-    prior: BaseRates
+    base_rates: BaseRates
     axes: Floats  # items × rank
-    centres: Floats
-    shifts: CsrArrays  # by cluster
+    centres: Floats  # clusters × rank
+    mean_residuals: CsrArrays  # clusters × items
 
     def fold_in(self, history: History) -> Profile:
-        assert self.prior.biases
-        items, ratings = self.prior.trained_ratings(history)
-        pulls = (ratings - self.prior.baseline(history, items))[:, None] * self.axes[items]
-        if not pulls.any():
-            return self.prior.fallback(history)
-        cluster = np.square(self.centres - unit(pulls.sum(axis=0))).sum(axis=1).argmin()
-        scores, (rated, shifts) = self.prior.biases.items.copy(), self.shifts.row(int(cluster))
-        scores[rated] += shifts
-        level = self.prior.biases.mean + self.prior.biases.of_user(history)
-        return _Member(scores, level, items, pulls @ (self.centres[cluster] - self.centres.mean(axis=0)))
+        biases = self.base_rates.biases
+        assert biases
+        items, ratings = self.base_rates.trained_ratings(history)
+        residuals = ratings - self.base_rates.baseline(history, items)
+        projections = residuals[:, None] * self.axes[items]
+        if not projections.any():
+            return self.base_rates.fallback(history)
+
+        position = unit(projections.sum(axis=0))
+        distances = np.square(self.centres - position).sum(axis=1)
+        cluster = int(distances.argmin())
+        rated, mean_residuals = self.mean_residuals.row(cluster)
+        scores = biases.items.copy()
+        scores[rated] += mean_residuals
+        user_mean = biases.mean + biases.of_user(history)
+        toward_cluster = self.centres[cluster] - self.centres.mean(axis=0)
+        return _ClusterProfile(scores, user_mean, items, projections @ toward_cluster)
 
 
 @dataclass
-class _Member(ScoredCatalogue):
-    level: float
+class _ClusterProfile(ScoredCatalogue):
+    user_mean: float  # μ + b(u)
     sources: Ints
-    pulls: Floats  # toward this cluster, and away from the others
+    contributions: Floats  # how far each source moved the user toward this cluster, and away from the others
 
     def predict(self, items: Ints) -> Floats:
-        return self.level + self.score(items).values
+        return self.user_mean + self.score(items).values
 
     def explain(self, items: Ints) -> list[Explanation]:
-        """The history only chooses the cluster, so every item has the same reasons."""
-        return strongest_contributions(self.sources, self.pulls[None]) * len(items)
+        """The history only chooses the cluster, so every item has the same explanation."""
+        (explanation,) = strongest_contributions(self.sources, self.contributions[None])
+        return [explanation] * len(items)
 
 
 def _fit(data: Dataset, params: Params, run: Run) -> Model:
     rated = rated_rows(data)
     biases, residuals = fit_biases(rated)
-    matrix, users = user_item_matrix(rated, residuals), np.unique(rated.users)
+    matrix = user_item_matrix(rated, residuals)
     _, axes = truncated_svd(matrix, _RANK, run.seed)
-    means = KMeans(min(params["clusters"], len(users)), random_state=run.seed % 2**32)
+    users = np.unique(rated.users)
+    positions = unit(matrix @ axes)[users]
+    centres, user_clusters = _cluster(positions, min(params["clusters"], len(users)), run.seed)
+
+    row_clusters = user_clusters[np.searchsorted(users, rated.users)]
+    cells = (row_clusters, rated.items)
+    shape = (len(centres), data.n_items)
+    means = csr_array((residuals, cells), shape=shape)
+    counts = csr_array((np.ones(len(rated)), cells), shape=shape)
+    means.data /= counts.data + params["shrinkage"]
+    return Clusters(BaseRates.for_rating(data, biases), axes, centres, CsrArrays.of(means))
+
+
+def _cluster(positions: Floats, count: int, seed: int) -> tuple[Floats, Ints]:
+    """Return the centres of the clusters that have members, and each position's index among them."""
+    k_means = KMeans(count, random_state=seed % 2**32)
     # On several threads, sums would come in any order. The warning is about users who coincide, which does no harm.
     with threadpool_limits(1, "openmp"), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        used, labels = np.unique(means.fit_predict(unit(matrix @ axes)[users]), return_inverse=True)
-    cells, shape = (labels[np.searchsorted(users, rated.users)], rated.items), (len(used), data.n_items)
-    shifts, counts = (csr_array((values, cells), shape=shape) for values in (residuals, np.ones(len(rated))))
-    shifts.data /= counts.data + params["shrinkage"]
-    return Clusters(BaseRates.for_rating(data, biases), axes, means.cluster_centers_[used], CsrArrays.of(shifts))
+        labels = k_means.fit_predict(positions)
+    used, clusters = np.unique(labels, return_inverse=True)
+    return k_means.cluster_centers_[used], clusters
 
 
 K_MEANS = Method(

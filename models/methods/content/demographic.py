@@ -9,12 +9,16 @@ from models.methods.baselines.base_rates import BaseRates
 
 
 class ByDemographics(Model):
-    prior: BaseRates
+    """Scores an item by the share of users with similar attributes who liked it."""
+
+    base_rates: BaseRates
     demographics: Demographics
 
     def fold_in(self, history: History) -> Profile:
         scores = self.demographics.scores(history.attributes)
-        return self.prior.fallback(history) if scores is None else ScoredCatalogue(scores)
+        if scores is None:
+            return self.base_rates.fallback(history)
+        return ScoredCatalogue(scores)
 
 
 def _fit(data: Dataset, params: Params, run: Run) -> Model:

@@ -18,77 +18,96 @@ from models.numerics.sparse_slices import Entries
 from models.ranking.contributions import strongest_contributions
 
 
-class FeatureWeights(Model):
-    """score(i) = features(i)·weights, where the weights are the mean of the likes' features, at unit length."""
+class ContentCosine(Model):
+    """Scores an item by its cosine with the mean of the user's likes.
 
-    prior: BaseRates
+    score(i) = features(i)·weights, where the weights are the sum of the likes' features, at unit length.
+    """
+
+    base_rates: BaseRates
     features: ItemFeatures
 
     def fold_in(self, history: History) -> Profile:
-        rows = self.features.take(history.items)
-        liked = rows.total(history.likes, self.features.width)
-        if not liked.any():
-            return self.prior.fallback(history)
-        return _Weighed(self.features, history, rows, liked, *self.weigh(liked, rows, history))
+        history_rows = self.features.take(history.items)
+        liked_totals = history_rows.total(history.likes, self.features.width)
+        if not liked_totals.any():
+            return self.base_rates.fallback(history)
+        weights, intercept = self.fit_weights(liked_totals, history_rows, history)
+        return _LinearProfile(self.features, history, history_rows, liked_totals, weights, intercept)
 
-    def weigh(self, liked: Floats, rows: Entries, history: History) -> tuple[Floats, float]:
-        """The weights, and what is added to every score."""
-        return unit(liked), 0.0
+    def fit_weights(self, liked_totals: Floats, history_rows: Entries, history: History) -> tuple[Floats, float]:
+        """Return a weight for each feature, and the intercept that is added to every score."""
+        return unit(liked_totals), 0.0
 
     def with_items(self, items: Ints, attributes: Sequence[Attributes]) -> Self:
         return replace(self, features=self.features.with_items(items, attributes))
 
 
-class FeatureOdds(FeatureWeights):
-    """The score is the log odds of like against dislike, under multinomial Naive Bayes."""
+class ContentNaiveBayes(ContentCosine):
+    """Scores an item by the log odds of a like against a dislike, under multinomial Naive Bayes."""
 
-    catalogue: Floats  # the mean item
+    mean_item: Floats
     smoothing: float
 
-    def weigh(self, liked: Floats, rows: Entries, history: History) -> tuple[Floats, float]:
-        dislikes, likes = history.likes == 0, float(history.likes.sum())
-        disliked, odds = rows.total(dislikes, len(liked)), likes / max(dislikes.sum(), 1)
-        if not disliked.any():  # as many average items as there are likes, or smoothing would favour rare features
-            disliked, odds = self.catalogue * likes, 1.0
+    def fit_weights(self, liked_totals: Floats, history_rows: Entries, history: History) -> tuple[Floats, float]:
+        is_dislike = history.likes == 0
+        n_likes = float(history.likes.sum())
+        disliked_totals = history_rows.total(is_dislike, len(liked_totals))
+        if disliked_totals.any():
+            prior_odds = n_likes / is_dislike.sum()
+        else:
+            # Average items stand for the dislikes: as many as there are likes, or smoothing would favour rare features.
+            disliked_totals = self.mean_item * n_likes
+            prior_odds = 1.0
         with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-            bayes = MultinomialNB(alpha=self.smoothing).fit(np.stack([disliked, liked]), [0, 1])
-        return (bayes.feature_log_prob_[1] - bayes.feature_log_prob_[0]).astype(np.float32), float(np.log(odds))
+            bayes = MultinomialNB(alpha=self.smoothing).fit(np.stack([disliked_totals, liked_totals]), [0, 1])
+        given_dislike, given_like = bayes.feature_log_prob_
+        return (given_like - given_dislike).astype(np.float32), float(np.log(prior_odds))
 
 
 @dataclass
-class _Weighed(Profile):
+class _LinearProfile(Profile):
+    """score(i) = features(i)·weights + intercept."""
+
     features: ItemFeatures
     history: History
-    rows: Entries  # of the history
-    liked: Floats  # the sum of the likes' features
+    history_rows: Entries
+    liked_totals: Floats  # the sum of the likes' features
     weights: Floats
-    offset: float
+    intercept: float
 
     def candidates(self, eligible: Bools) -> Ints:
         return top(self.features.dot(self.weights), eligible)
 
     def score(self, items: Ints) -> Scores:
-        return Scores(self.features.take(items).dot(self.weights) + self.offset)
+        return Scores(self.features.take(items).dot(self.weights) + self.intercept)
 
     def explain(self, items: Ints) -> list[Explanation]:
-        """A feature's share of the score is split among the likes that have it."""
-        own, rows, width = self.features.take(items), self.rows, len(self.weights)
-        liked = self.liked[own.columns]
-        shares = own._replace(values=own.values * self.weights[own.columns] * (liked != 0))
-        per_like = shares._replace(values=shares.values / np.where(liked, liked, 1)).to_csr(width)
-        likes = rows._replace(values=rows.values * self.history.likes[rows.owners]).to_csr(width)
-        return self.features.name(strongest_contributions(self.history.items, (per_like @ likes.T).toarray()), shares)
+        """A feature's contribution to the score is split among the likes that have it."""
+        rows = self.features.take(items)
+        totals = self.liked_totals[rows.columns]
+        in_a_like = totals != 0
+        by_feature = rows._replace(values=rows.values * self.weights[rows.columns] * in_a_like)
+        per_unit = rows._replace(values=by_feature.values / np.where(in_a_like, totals, 1))
+
+        strengths = self.history.likes[self.history_rows.owners]
+        likes = self.history_rows._replace(values=self.history_rows.values * strengths)
+        by_like = per_unit.to_csr(self.features.width) @ likes.to_csr(self.features.width).T
+        explanations = strongest_contributions(self.history.items, by_like.toarray())
+        return self.features.add_attributes(explanations, by_feature)
 
 
 def _fit_cosine(data: Dataset, params: Params, run: Run) -> Model:
-    return FeatureWeights(BaseRates.for_ranking(data), ItemFeatures.of(data))
+    return ContentCosine(BaseRates.for_ranking(data), ItemFeatures.of(data))
 
 
 def _fit_bayes(data: Dataset, params: Params, run: Run) -> Model:
-    features = ItemFeatures.of(data, unsigned=True)
+    features = ItemFeatures.of(data, non_negative=True)
     rows = features.by_item
-    catalogue = np.bincount(rows.columns, rows.values, features.width) / np.count_nonzero(np.diff(rows.starts))
-    return FeatureOdds(BaseRates.for_ranking(data), features, catalogue.astype(np.float32), params["smoothing"])
+    totals = np.bincount(rows.columns, rows.values, features.width)
+    items_with_features = np.count_nonzero(np.diff(rows.starts))
+    mean_item = (totals / items_with_features).astype(np.float32)
+    return ContentNaiveBayes(BaseRates.for_ranking(data), features, mean_item, params["smoothing"])
 
 
 CONTENT_COSINE = Method(

@@ -1,1 +1,1 @@
-"""Neighbourhood methods: overlap statistics, a similarity of them, the nearest few, and an aggregation."""
+"""Neighbourhood methods, which score an item from the most similar users or items."""

@@ -8,120 +8,148 @@ from models.core.params import Param, Params
 from models.core.requirements import rated_rows
 from models.features.rating_levels import nearest_level, rating_levels
 from models.methods.baselines.base_rates import BaseRates
-from models.methods.knn.similarity import XX, XY, YY, Index, N, Similarity
+from models.methods.knn.similarity import XX, XY, YY, OverlapIndex, Similarity
 from models.methods.knn.users import likes_by_user
-from models.methods.knn.votes import Voted, best_supported, has_more
+from models.methods.knn.votes import NeighbourProfile, has_other_items, top_positive
 from models.numerics.kernels import kernel
 from models.numerics.neighbours import neighbour_scores
 from models.numerics.sparse import CsrArrays
 from models.numerics.sparse_slices import Entries, entries, rows_by_user
 
-_PROPOSERS = 50  # the likeliest types, whose likes are the candidates
+_CANDIDATE_USERS = 50  # the likeliest users, whose likes are the candidates
+_NEGLIGIBLE = -16  # a log likelihood this far below the highest is lost in rounding
 
 
 class Personalities(Model):
-    """P(u is v) ∝ Π noise(r(u, j) | r(v, j)) over u's items, where a factor is uniform if v did not rate j.
+    """Weighs each known user by the likelihood that this user is them, and mixes their ratings.
 
+    P(u is v) ∝ Π noise(r(u, j) | r(v, j)) over u's items, where a factor is uniform if v did not rate j.
     P(r(u, i) = l) ∝ Σ P(u is v)·noise(l | r(v, i)) over the users who rated i. The prediction is its mode, and lists
     are sorted by its mean. Dividing each factor by the uniform one leaves only the co-rated items to visit.
     """
 
-    prior: BaseRates
-    index: Index  # of (rating − lowest level) / σ
-    offsets: Floats  # for each entry of the index: ln(number of levels / the sum that normalises its Gaussian)
-    codes: Ints  # for each entry of the index: its level
+    base_rates: BaseRates
+    index: OverlapIndex  # of (rating − lowest level) / σ
+    log_norms: Floats  # for each entry of the index: ln(number of levels / the sum that normalises its Gaussian)
+    entry_levels: Ints  # for each entry of the index: its level
     likes: CsrArrays  # by user
     levels: Floats
     sigma: float
     noise: Floats  # true level × reported level
 
     def fold_in(self, history: History) -> Profile:
-        profile = _Diagnosis(self, history)
-        return profile if profile.comparison.sums[:, N].any() else self.prior.fallback(history)
+        profile = _PersonalityProfile(self, history)
+        return profile if profile.comparison.n_shared.any() else self.base_rates.fallback(history)
 
     @property
-    def offset_rows(self) -> CsrArrays:
-        return CsrArrays(self.index.by_column.starts, self.index.by_column.columns, self.offsets)
+    def log_norms_by_item(self) -> CsrArrays:
+        return CsrArrays(self.index.by_column.starts, self.index.by_column.columns, self.log_norms)
 
 
-class _Diagnosis(Voted):
+class _PersonalityProfile(NeighbourProfile):
+    """Its `weights` are the log likelihoods that the user is each known user."""
+
     def __init__(self, model: Personalities, history: History) -> None:
-        self.model, self.history = model, history
-        self.sources, ratings = model.prior.ratings(history)
+        self.model = model
+        self.history = history
+        self.sources, ratings = model.base_rates.ratings(history)
         self.values = (ratings - model.levels[0]) / model.sigma
         self.comparison = model.index.compare(self.sources, self.values)
         sums = self.comparison.sums
-        offsets = neighbour_scores(model.offset_rows, self.sources, np.ones(len(ratings)), len(sums))
-        self.weights = offsets - (sums[:, XX] - 2 * sums[:, XY] + sums[:, YY]) / 2  # in logs
+        squared_distances = sums[:, XX] - 2 * sums[:, XY] + sums[:, YY]
+        log_norms = neighbour_scores(model.log_norms_by_item, self.sources, np.ones(len(ratings)), len(sums))
+        self.weights = log_norms - squared_distances / 2
 
     def candidates(self, eligible: Bools) -> Ints:
         model = self.model
-        useful = (self.comparison.sums[:, N] > 0) & has_more(model.index, self.comparison)
-        likeliest = top(self.weights, useful, _PROPOSERS)
-        support = neighbour_scores(model.likes, likeliest, np.ones(len(likeliest)), len(model.prior.popularity))
-        return best_supported(support, eligible)
-
-    def _distributions(self, items: Ints) -> Floats:
-        """Items × levels; zeros for an item that nobody rated."""
-        raters, items = self.model.index.by_column, np.ascontiguousarray(items, np.int32)
-        return _mix(raters.starts, raters.columns, self.model.codes, self.weights, self.model.noise, items)
-
-    def _or_baseline(self, ratings: Floats, distributions: Floats, items: Ints) -> Floats:
-        return np.where(distributions.any(axis=1), ratings, self.model.prior.baseline(self.history, items))
+        useful = (self.comparison.n_shared > 0) & has_other_items(model.index, self.comparison)
+        likeliest = top(self.weights, useful, _CANDIDATE_USERS)
+        likes = neighbour_scores(model.likes, likeliest, np.ones(len(likeliest)), model.base_rates.n_items)
+        return top_positive(likes, eligible)
 
     def score(self, items: Ints) -> Scores:
         distributions = self._distributions(items)
-        return Scores(self._or_baseline(distributions @ self.model.levels, distributions, items))
+        means = distributions @ self.model.levels
+        return Scores(self._or_baseline(means, distributions, items))
 
     def predict(self, items: Ints) -> Floats:
         distributions = self._distributions(items)
-        return self._or_baseline(self.model.levels[distributions.argmax(axis=1)], distributions, items)
+        modes = self.model.levels[distributions.argmax(axis=1)]
+        return self._or_baseline(modes, distributions, items)
 
-    def votes(self, items: Ints) -> Entries:
+    def _distributions(self, items: Ints) -> Floats:
+        model = self.model
+        raters = model.index.by_column
+        items = np.ascontiguousarray(items, np.int32)
+        return _mix_levels(raters.starts, raters.columns, model.entry_levels, self.weights, model.noise, items)
+
+    def _or_baseline(self, ratings: Floats, distributions: Floats, items: Ints) -> Floats:
+        """Return the ratings, with the baseline in place of those of items that nobody rated."""
+        return np.where(distributions.any(axis=1), ratings, self.model.base_rates.baseline(self.history, items))
+
+    def neighbour_contributions(self, items: Ints) -> Entries:
         rated = entries(self.model.index.by_column, items)
-        logs, highest = self.weights[rated.columns], np.full(len(items), -np.inf, np.float32)
-        np.maximum.at(highest, rated.owners, logs)
+        log_likelihoods = self.weights[rated.columns]
+        highest = np.full(len(items), -np.inf, np.float32)
+        np.maximum.at(highest, rated.owners, log_likelihoods)
+        likelihoods = np.exp(log_likelihoods - highest[rated.owners])
         middle = (self.model.levels[-1] - self.model.levels[0]) / (2 * self.model.sigma)
-        return rated._replace(values=np.exp(logs - highest[rated.owners]) * (rated.values - middle))
+        return rated._replace(values=likelihoods * (rated.values - middle))
 
-    def agreements(self) -> Entries:
+    def similarity_contributions(self) -> Entries:
         shared = entries(self.model.index.by_column, self.sources)
-        offsets = entries(self.model.offset_rows, self.sources).values
-        return shared._replace(values=offsets - np.square(shared.values - self.values[shared.owners]) / 2)
+        log_norms = entries(self.model.log_norms_by_item, self.sources).values
+        differences = shared.values - self.values[shared.owners]
+        return shared._replace(values=log_norms - np.square(differences) / 2)
 
 
 @kernel
-def _mix(starts: Ints, users: Ints, codes: Ints, logs: Floats, noise: Floats, items: Ints) -> Floats:
-    mixed = np.zeros((len(items), len(noise)), np.float32)
+def _mix_levels(
+    starts: Ints, raters: Ints, entry_levels: Ints, log_likelihoods: Floats, noise: Floats, items: Ints
+) -> Floats:
+    """Return each level's probability, as items × levels. An item that nobody rated has zeros."""
+    n_levels = len(noise)
+    distributions = np.zeros((len(items), n_levels), np.float32)
     for at in range(len(items)):
-        if items[at] >= len(starts) - 1:
+        item = items[at]
+        if item >= len(starts) - 1 or starts[item] == starts[item + 1]:
             continue
-        first, last = np.uint64(starts[items[at]]), np.uint64(starts[items[at] + 1])
-        highest, total, weights = np.float32(-np.inf), 0.0, np.zeros(len(noise))
+        first = np.uint64(starts[item])
+        last = np.uint64(starts[item + 1])
+        highest = np.float32(-np.inf)
         for entry in range(first, last):
-            highest = max(highest, logs[np.uint32(users[entry])])
+            highest = max(highest, log_likelihoods[np.uint32(raters[entry])])
+
+        level_weights = np.zeros(n_levels)
+        total = 0.0
         for entry in range(first, last):
-            gap = logs[np.uint32(users[entry])] - highest
-            if gap > -16:  # anything less is lost in rounding
-                weight = np.exp(gap)
-                weights[codes[entry]] += weight
+            relative = log_likelihoods[np.uint32(raters[entry])] - highest
+            if relative > _NEGLIGIBLE:
+                weight = np.exp(relative)
+                level_weights[entry_levels[entry]] += weight
                 total += weight
-        for true in range(len(noise) if total else 0):
-            for level in range(len(noise)):
-                mixed[at, level] += weights[true] / total * noise[true, level]
-    return mixed
+        if total:
+            for true in range(n_levels):
+                for reported in range(n_levels):
+                    distributions[at, reported] += level_weights[true] / total * noise[true, reported]
+    return distributions
 
 
 def _fit(data: Dataset, params: Params, run: Run) -> Model:
-    rated, levels = rated_rows(data), rating_levels(data)
+    rated = rated_rows(data)
+    levels = rating_levels(data)
     sigma = params["sigma"] * (data.scale.high - data.scale.low)
-    steps = (levels - levels[0]) / np.float32(sigma)
-    gaussians = np.exp(-np.square(steps[:, None] - steps) / 2)
-    by_user = rows_by_user(rated, steps[nearest_level(levels, rated.ratings)])
-    index = Index.of(by_user, data.n_items, Similarity("vector"))
-    codes, totals = nearest_level(steps, index.by_column.values).astype(np.uint8), gaussians.sum(axis=1)
-    offsets, noise = np.log(len(levels) / totals)[codes], gaussians / totals[:, None]
-    return Personalities(BaseRates.for_rating(data), index, offsets, codes, likes_by_user(rated), levels, sigma, noise)
+    scaled_levels = (levels - levels[0]) / np.float32(sigma)
+    gaussians = np.exp(-np.square(scaled_levels[:, None] - scaled_levels) / 2)
+    totals = gaussians.sum(axis=1)
+    noise = gaussians / totals[:, None]
+
+    by_user = rows_by_user(rated, scaled_levels[nearest_level(levels, rated.ratings)])
+    index = OverlapIndex.of(by_user, data.n_items, Similarity("vector"))
+    entry_levels = nearest_level(scaled_levels, index.by_column.values).astype(np.uint8)
+    log_norms = np.log(len(levels) / totals)[entry_levels]
+    base_rates = BaseRates.for_rating(data)
+    return Personalities(base_rates, index, log_norms, entry_levels, likes_by_user(rated), levels, sigma, noise)
 
 
 PERSONALITY = Method(

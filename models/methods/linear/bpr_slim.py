@@ -7,8 +7,9 @@ from models.core.method import Method, Model, Run
 from models.core.params import Param, Params
 from models.methods.baselines.base_rates import BaseRates
 from models.methods.factors.descent import descent_params, epochs
-from models.methods.factors.pairs import Sampler, descent_slope
-from models.methods.knn.similarity import Similarity, nearest_rows
+from models.methods.factors.pairs import PairSampler, descent_slope
+from models.methods.knn.nearest import nearest_rows
+from models.methods.knn.similarity import Similarity
 from models.methods.knn.users import like_sets, likes_by_user
 from models.methods.linear.weights import ItemWeights
 from models.numerics.kernels import kernel
@@ -19,8 +20,8 @@ from models.numerics.sparse_slices import transposed
 @kernel
 def weight_steps(
     users: Ints,
-    liked: Ints,
-    unrated: Ints,
+    positives: Ints,
+    negatives: Ints,
     strengths: Floats,
     like_starts: Ints,
     like_items: Ints,
@@ -31,35 +32,47 @@ def weight_steps(
     rate: np.float32,
     penalty: np.float32,
 ) -> None:
-    """One step for each pair, where score(i) = Σ like(k)·weight(i, k) over i's neighbours k."""
-    likes, current = np.zeros(len(starts) - 1, np.float32), -1  # the current user's, as a dense vector
+    """Take one gradient step for each pair, where score(i) = Σ like(k)·weight(i, k) over i's neighbours k."""
+    likes = np.zeros(len(starts) - 1, np.float32)  # those of `current_user`, as a dense vector
+    current_user = -1
     for at in range(len(users)):
-        if users[at] != current:
-            for user, present in ((current, 0), (np.int64(users[at]), 1)):
-                for entry in range(like_starts[max(user, 0)], like_starts[user + 1]):
-                    likes[like_items[entry]] = present * like_values[entry]
-            current = users[at]
-        margin, sides = np.float32(0), ((liked[at], np.float32(1)), (unrated[at], np.float32(-1)))
-        for item, sign in sides:
+        user = users[at]
+        if user != current_user:
+            if current_user >= 0:
+                for entry in range(like_starts[current_user], like_starts[current_user + 1]):
+                    likes[like_items[entry]] = 0
+            for entry in range(like_starts[user], like_starts[user + 1]):
+                likes[like_items[entry]] = like_values[entry]
+            current_user = user
+
+        signed_items = ((positives[at], np.float32(1)), (negatives[at], np.float32(-1)))
+        margin = np.float32(0)
+        for item, sign in signed_items:
             for entry in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
                 margin += sign * weights[entry] * likes[np.uint32(neighbours[entry])]
-        size, slope = rate * strengths[at], descent_slope(margin, False)
-        for item, sign in sides:
+        step = rate * strengths[at]
+        slope = descent_slope(margin, False)
+        for item, sign in signed_items:
             for entry in range(np.uint64(starts[item]), np.uint64(starts[item + 1])):
-                weights[entry] += size * likes[np.uint32(neighbours[entry])] * (sign * slope - penalty * weights[entry])
+                like = likes[np.uint32(neighbours[entry])]
+                weights[entry] += step * like * (sign * slope - penalty * weights[entry])
 
 
 def _fit(data: Dataset, params: Params, run: Run) -> Model:
-    sampler, likes, random = Sampler.of(data, False), likes_by_user(data), np.random.default_rng(run.seed)
+    sampler = PairSampler.of(data, by_popularity=False)
+    random = np.random.default_rng(run.seed)
+    likes = likes_by_user(data)
     by_item = transposed(like_sets(data), data.n_items)
     nearest = nearest_rows(by_item, data.n_users, Similarity("cosine"), params["neighbours"])
-    weights = CsrArrays(nearest.starts, nearest.columns, np.zeros_like(nearest.values))
-    arrays = likes.starts, likes.columns, likes.values, weights.starts, weights.columns, weights.values
-    for settings in epochs(params, run, weights.values):
-        # In the order of the users, so that each one's likes are laid out once.
+    weights = np.zeros_like(nearest.values)
+    for rate, penalty in epochs(params, run, weights):
+        # In the order of the users, so that each one's likes are made dense only once.
         pairs = sampler.draw(random, len(sampler.users), by_user=True)
-        weight_steps(pairs.users, pairs.liked, pairs.unrated, pairs.strengths, *arrays, *settings)
-    return ItemWeights(BaseRates.for_ranking(data), transposed(weights, data.n_items))
+        weight_steps(
+            *pairs, likes.starts, likes.columns, likes.values, nearest.starts, nearest.columns, weights, rate, penalty
+        )
+    by_target = CsrArrays(nearest.starts, nearest.columns, weights)
+    return ItemWeights(BaseRates.for_ranking(data), transposed(by_target, data.n_items))
 
 
 BPR_SLIM = Method(

@@ -3,7 +3,7 @@
 from models.core.data import Bools, History, Ints
 from models.core.method import Explanation, Model, Profile, Scores, lookup
 from models.methods.baselines.base_rates import BaseRates
-from models.methods.knn.votes import best_supported
+from models.methods.knn.votes import top_positive
 from models.numerics.neighbours import neighbour_scores
 from models.numerics.sparse import CsrArrays
 from models.numerics.sparse_slices import entries
@@ -11,29 +11,37 @@ from models.ranking.contributions import strongest_contributions
 
 
 class ItemWeights(Model):
-    """score(i) = Σ like(j)·weights[j, i] over the history."""
+    """Scores an item by the sum of the weights that lead to it from the user's likes.
 
-    prior: BaseRates
+    score(i) = Σ like(j)·weights[j, i] over the history.
+    """
+
+    base_rates: BaseRates
     weights: CsrArrays
 
     def fold_in(self, history: History) -> Profile:
-        return Summed(self, history)
+        return ItemWeightsProfile(self, history)
 
 
-class Summed(Profile):
+class ItemWeightsProfile(Profile):
+    """The summed weights of one history, or popularity if no weight leads anywhere from its likes."""
+
     def __init__(self, model: ItemWeights, history: History) -> None:
-        self.model, self.history = model, history
-        self.liked, self.strengths = history.liked, history.likes[history.likes > 0]
-        self.scores = neighbour_scores(model.weights, self.liked, self.strengths, len(model.weights))
+        self.model = model
+        self.history = history
+        self.strengths = history.likes[history.likes > 0]
+        self.scores = neighbour_scores(model.weights, history.liked, self.strengths, len(model.weights))
         if not self.scores.any():
-            self.fallback, self.scores = "popular", model.prior.popularity
+            self.fallback = "popular"
+            self.scores = model.base_rates.popularity
 
     def candidates(self, eligible: Bools) -> Ints:
-        return best_supported(self.scores, eligible)
+        return top_positive(self.scores, eligible)
 
     def score(self, items: Ints) -> Scores:
         return Scores(lookup(self.scores, items))
 
     def explain(self, items: Ints) -> list[Explanation]:
-        weights = entries(self.model.weights, self.liked).in_columns(items)
-        return strongest_contributions(self.liked, weights.T.toarray() * self.strengths)
+        liked = self.history.liked
+        weights = entries(self.model.weights, liked).in_columns(items)
+        return strongest_contributions(liked, weights.T.toarray() * self.strengths)

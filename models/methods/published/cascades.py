@@ -14,38 +14,41 @@ from models.core.method import POOL, Explanation, Model, Profile, Scores, lookup
 from models.features.rating_levels import nearest_level
 from models.methods.baselines.base_rates import BaseRates
 from models.methods.content.features import ItemFeatures
-from models.methods.published.gates import Gate, Gatekeeper, fit_svc
+from models.methods.published.gates import ContentGate, GateTrainer, fit_svc
 from models.numerics.svm import newest_likes
 
-_BY_CONTENT = 50  # candidates that level 1 adds to level 2's, which is how unrated items get in
+_CONTENT_CANDIDATES = 50  # those that level 1 adds to level 2's, which is how unrated items get in
 
 
 class GateAlone(Model):
-    """Sorts by level 1's decision value."""
+    """Level 1 alone: sorts items by the decision value of the user's SVM."""
 
-    prior: BaseRates
+    base_rates: BaseRates
     features: ItemFeatures
-    gatekeeper: Gatekeeper
+    trainer: GateTrainer
 
     def fold_in(self, history: History) -> Profile:
-        liked = self.features.described(newest_likes(history))
+        liked = self.features.having_features(newest_likes(history))
         if not len(liked):
-            return self.without_likes(history)
-        return self.behind(self.gatekeeper.fit(self.features, liked, history), history)
+            return self.profile_without_gate(history)
+        gate = self.trainer.fit(self.features, liked, history)
+        return self.profile_with_gate(gate, history)
 
-    def without_likes(self, history: History) -> Profile:
-        return self.prior.fallback(history)
+    def profile_without_gate(self, history: History) -> Profile:
+        """Return the profile of a history in which no like has features, so that no SVM can be fitted."""
+        return self.base_rates.fallback(history)
 
-    def behind(self, gate: Gate, history: History) -> Profile:
-        return _Decided(gate)
+    def profile_with_gate(self, gate: ContentGate, history: History) -> Profile:
+        """Return the profile of a history whose SVM is `gate`."""
+        return _GateProfile(gate)
 
     def with_items(self, items: Ints, attributes: Sequence[Attributes]) -> Self:
         return replace(self, features=self.features.with_items(items, attributes))
 
 
 @dataclass
-class _Decided(Profile):
-    gate: Gate
+class _GateProfile(Profile):
+    gate: ContentGate
 
     def candidates(self, eligible: Bools) -> Ints:
         return self.gate.nearest(eligible, POOL)
@@ -59,59 +62,66 @@ class _Decided(Profile):
 
 
 class TwoLevels(GateAlone):
-    """An accepted item gets level 2's rating, clipped to the liked part of the scale, and a rejected one a low one."""
+    """A cascade in which level 1 accepts or rejects each item, and level 2 rates the accepted ones."""
 
     scale: Scale
     rejected_rating: float
 
     def rating(self, decisions: Floats, ratings: Floats) -> Floats:
-        return np.where(decisions >= 0, ratings.clip(self.scale.like, self.scale.high), self.rejected_rating)
+        """Return level 2's ratings clipped to the liked part of the scale, and a low rating for rejected items."""
+        clipped = ratings.clip(self.scale.like, self.scale.high)
+        return np.where(decisions >= 0, clipped, self.rejected_rating)
 
-    def without_likes(self, history: History) -> Profile:
-        return _Ungated(self, history)
+    def profile_without_gate(self, history: History) -> Profile:
+        return _UngatedProfile(self, history)
 
 
 @dataclass
-class _Ungated(Profile):
-    """A history without a described like has no SVM. The baseline rating decides, so the error bounds still hold."""
+class _UngatedProfile(Profile):
+    """Lists by popularity. The baseline rating decides in place of the SVM, so the error bounds still hold."""
 
     model: TwoLevels
     history: History
     fallback = "popular"
 
     def candidates(self, eligible: Bools) -> Ints:
-        return top(self.model.prior.popularity, eligible)
+        return top(self.model.base_rates.popularity, eligible)
 
     def score(self, items: Ints) -> Scores:
-        baseline = self.model.prior.baseline(self.history, items)
-        return Scores(lookup(self.model.prior.popularity, items), baseline >= self.model.scale.like)
+        popularity = lookup(self.model.base_rates.popularity, items)
+        baseline = self.model.base_rates.baseline(self.history, items)
+        return Scores(popularity, baseline >= self.model.scale.like)
 
     def predict(self, items: Ints) -> Floats:
-        baseline = self.model.prior.baseline(self.history, items)
-        return self.model.rating(baseline - self.model.scale.like, baseline)
+        baseline = self.model.base_rates.baseline(self.history, items)
+        decisions = baseline - self.model.scale.like
+        return self.model.rating(decisions, baseline)
 
 
-def _tiered(scores: Floats, decisions: Floats) -> Scores:
-    """Level 2 orders what passed. Of the rest, the nearest misses come first."""
-    return Scores(np.where(decisions >= 0, scores, decisions), decisions >= 0)
+def _cascade_scores(level2_scores: Floats, decisions: Floats) -> Scores:
+    """Score accepted items by level 2, and rejected ones by how nearly they passed."""
+    accepted = decisions >= 0
+    return Scores(np.where(accepted, level2_scores, decisions), accepted)
 
 
 class CollaborativeCascade(TwoLevels):
+    """A cascade whose level 2 is a neighbourhood method."""
+
     level2: Model
 
-    def behind(self, gate: Gate, history: History) -> Profile:
-        return _Collaborative(gate, self, self.level2.fold_in(history))
+    def profile_with_gate(self, gate: ContentGate, history: History) -> Profile:
+        return _CollaborativeProfile(gate, self, self.level2.fold_in(history))
 
 
 @dataclass
-class _Collaborative(_Decided):
+class _CollaborativeProfile(_GateProfile):
     model: TwoLevels
     level2: Profile
 
     def candidates(self, eligible: Bools) -> Ints:
         if self.level2.fallback:
             return super().candidates(eligible)
-        return np.union1d(self.level2.candidates(eligible), self.gate.nearest(eligible, _BY_CONTENT))
+        return np.union1d(self.level2.candidates(eligible), self.gate.nearest(eligible, _CONTENT_CANDIDATES))
 
     def _ratings(self, items: Ints) -> Floats:
         ratings = self.level2.predict(items)
@@ -120,48 +130,51 @@ class _Collaborative(_Decided):
 
     def score(self, items: Ints) -> Scores:
         scores = self._ratings(items) if self.level2.fallback else self.level2.score(items).values
-        return _tiered(scores, self.gate.decide(items))
+        return _cascade_scores(scores, self.gate.decide(items))
 
     def predict(self, items: Ints) -> Floats:
         return self.model.rating(self.gate.decide(items), self._ratings(items))
 
     def explain(self, items: Ints) -> list[Explanation]:
-        """The history items behind level 2's rating, and the attributes behind level 1's decision."""
+        """Name the history items behind level 2's rating, and the attributes behind level 1's decision."""
         both = zip(self.gate.explain(items), self.level2.explain(items), strict=True)
-        return [Explanation(second.items or first.items, first.attributes) for first, second in both]
+        return [Explanation(level2.items or level1.items, level1.attributes) for level1, level2 in both]
 
 
 class ContentCascade(TwoLevels):
-    """Level 2 is a multi-class SVM over the levels of the user's likes. Level 1's decision orders each level."""
+    """A cascade whose level 2 is a multi-class SVM over the rating levels of the user's likes."""
 
     levels: Floats
     cost: float
 
-    def behind(self, gate: Gate, history: History) -> Profile:
+    def profile_with_gate(self, gate: ContentGate, history: History) -> Profile:
         ratings = history.ratings[np.isin(history.items, gate.liked)]
-        ratings = np.where(np.isnan(ratings), self.prior.like_rating, ratings)
-        return _Graded(gate, self, nearest_level(self.levels, ratings))
+        ratings = np.where(np.isnan(ratings), self.base_rates.like_rating, ratings)
+        return _ContentProfile(gate, self, nearest_level(self.levels, ratings))
 
 
 @dataclass
-class _Graded(_Decided):
+class _ContentProfile(_GateProfile):
     model: ContentCascade
-    classes: Ints  # of the gate's likes
+    classes: Ints  # the rating level of each of the gate's likes
 
     @cached_property
     def svm(self) -> SVC:
         return fit_svc(self.gate.kernel(self.gate.liked), self.classes, self.model.cost)
 
     def _ratings(self, items: Ints) -> Floats:
-        if not len(items) or not np.ptp(self.classes):
+        one_class = (self.classes == self.classes[0]).all()
+        if one_class or not len(items):
             return np.full(len(items), self.model.levels[self.classes[0]])
         with sklearn.config_context(assume_finite=True):
-            return self.model.levels[self.svm.predict(self.gate.kernel(items))]
+            classes = self.svm.predict(self.gate.kernel(items))
+        return self.model.levels[classes]
 
     def score(self, items: Ints) -> Scores:
-        decisions = self.gate.decide(items)  # between −1 and 1
-        step = np.diff(self.model.levels).min(initial=1)
-        return _tiered(self._ratings(items) + decisions * step / 2, decisions)
+        # A decision lies between −1 and 1, so it orders the items of one level without reaching the next.
+        decisions = self.gate.decide(items)
+        smallest_gap = np.diff(self.model.levels).min(initial=1)
+        return _cascade_scores(self._ratings(items) + decisions * smallest_gap / 2, decisions)
 
     def predict(self, items: Ints) -> Floats:
         return self.model.rating(self.gate.decide(items), self._ratings(items))

@@ -1,5 +1,6 @@
 """Level 1: an SVM for one user, fitted on request, on the content features of their likes."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -18,101 +19,126 @@ from models.ranking.contributions import strongest_contributions
 _TOLERANCE = 1e-3  # libsvm's: a like that lies on the boundary may miss it by this much
 
 
-def rbf_of(cosines: Floats, gamma: float) -> Floats:
-    """exp(−γ‖x − y‖²) for unit vectors. An item without features is as far from all others as an unrelated one."""
+def rbf_of_cosines(cosines: Floats, gamma: float) -> Floats:
+    """Return exp(−γ‖x − y‖²) for unit vectors. An item without features is as far from all as an unrelated one."""
+    # The general `rbf` needs dense rows, with which a `one-class-svm` list takes 28% longer.
     return np.exp((cosines - 1) * np.float32(2 * gamma))
 
 
 def fit_svc(kernel: Floats, classes: Ints, cost: float, weights: Floats | None = None) -> SVC:
+    """Fit an SVM classifier on the kernel of its examples."""
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         return SVC(C=cost, kernel="precomputed", cache_size=1, random_state=0).fit(kernel, classes, weights)
 
 
 @dataclass(frozen=True)
-class Gate:
-    """decision(x) = Σ weight(j)·exp(−γ‖x − x(j)‖²) − level. An item passes where that is not negative."""
+class ContentGate:
+    """One user's fitted SVM, which accepts an item whose decision value is not negative.
+
+    decision(x) = Σ weight(j)·exp(−γ‖x − x(j)‖²) − threshold
+    """
 
     features: ItemFeatures
     gamma: float
     liked: Ints
     examples: Entries  # the likes, then any unrated items that the SVM saw
     weights: Floats
-    level: float
+    threshold: float
 
     def kernel(self, items: Ints) -> Floats:
-        """Items × examples."""
-        return rbf_of(self.features.cosines(self.features.take(items), self.examples), self.gamma)
+        """Return the RBF kernel, as items × examples."""
+        cosines = self.features.cosines(self.features.take(items), self.examples)
+        return rbf_of_cosines(cosines, self.gamma)
 
     def decide(self, items: Ints) -> Floats:
-        return np.einsum("ij,j->i", self.kernel(items), self.weights) - np.float32(self.level)
+        """Return each item's decision value."""
+        return np.einsum("ij,j->i", self.kernel(items), self.weights) - np.float32(self.threshold)
 
     def nearest(self, eligible: Bools, count: int) -> Ints:
-        """The likeliest to pass, by the decision's linear term, which takes one pass over the catalogue."""
-        return top(self.features.dot(self.examples.total(self.weights, self.features.width)), eligible, count)
+        """Return the items likeliest to pass, by the decision's linear term, which takes one pass over all items."""
+        direction = self.examples.total(self.weights, self.features.width)
+        return top(self.features.dot(direction), eligible, count)
 
     def explain(self, items: Ints) -> list[Explanation]:
-        """A like's share is what it adds over an unrelated item. It is split over the features that the two share."""
-        own = self.features.take(items)
-        cosines = self.features.cosines(own, self.examples)
-        shares = (rbf_of(cosines, self.gamma) - rbf_of(np.zeros(1, np.float32), self.gamma)) * self.weights
-        per_cosine = np.divide(shares, cosines, out=np.zeros_like(shares), where=cosines != 0)
-        theirs = self.examples.to_csr(self.features.width)[:, own.columns].tocoo()
-        pulls = np.bincount(theirs.col, theirs.data * per_cosine[own.owners[theirs.col], theirs.row], len(own.columns))
-        named = strongest_contributions(self.liked, shares[:, : len(self.liked)])
-        return self.features.name(named, own._replace(values=own.values * pulls))
+        """A like contributes what it adds over an unrelated item. That is split over the features the two share."""
+        rows = self.features.take(items)
+        cosines = self.features.cosines(rows, self.examples)
+        unrelated = rbf_of_cosines(np.zeros(1, np.float32), self.gamma)
+        by_example = (rbf_of_cosines(cosines, self.gamma) - unrelated) * self.weights
+        explanations = strongest_contributions(self.liked, by_example[:, : len(self.liked)])
+
+        per_cosine = np.divide(by_example, cosines, out=np.zeros_like(by_example), where=cosines != 0)
+        # Examples × the entries of `rows`: each example's value for the entry's feature.
+        shared = self.examples.to_csr(self.features.width)[:, rows.columns].tocoo()
+        parts = shared.data * per_cosine[rows.owners[shared.col], shared.row]
+        feature_weights = np.bincount(shared.col, parts, len(rows.columns))
+        by_feature = rows._replace(values=rows.values * feature_weights)
+        return self.features.add_attributes(explanations, by_feature)
 
 
-class Gatekeeper(Part, ABC):
+class GateTrainer(Part, ABC):
+    """The settings of one kind of SVM, from which each request fits the user's gate."""
+
     gamma: float
 
     @abstractmethod
-    def fit(self, features: ItemFeatures, liked: Ints, history: History) -> Gate:
-        """The gate of these likes, each of which has features."""
+    def fit(self, features: ItemFeatures, liked: Ints, history: History) -> ContentGate:
+        """Return the gate of these likes, each of which has features."""
 
 
-class OneClass(Gatekeeper):
+class OneClassTrainer(GateTrainer):
+    """Fits a one-class SVM on the likes."""
+
     nu: float
 
-    def fit(self, features: ItemFeatures, liked: Ints, history: History) -> Gate:
+    def fit(self, features: ItemFeatures, liked: Ints, history: History) -> ContentGate:
         examples = features.take(liked)
         # The rows of the Cholesky factor lie at the same distances as the likes, in far fewer dimensions.
         cosines = features.cosines(examples, examples).astype(np.float64)
         vectors = np.linalg.cholesky(cosines + 1e-4 * np.eye(len(liked)))
-        weights, level = fit_boundary(vectors, self.nu, self.gamma)
+        weights, threshold = fit_boundary(vectors, self.nu, self.gamma)
         slack = _TOLERANCE / max(self.nu * len(liked), 1)
-        return Gate(features, self.gamma, liked, examples, weights, level - slack)
+        return ContentGate(features, self.gamma, liked, examples, weights, threshold - slack)
 
 
-class AgainstUnrated(Gatekeeper):
-    """A two-class SVM of the likes against unrated items, some of which the user would like too.
+class PositiveUnlabelledTrainer(GateTrainer):
+    """Fits a two-class SVM of the likes against unrated items, some of which the user would like too.
 
     Each further round relabels as likes the unrated items that score highest, and fits again.
     """
 
-    sample: Ints  # the described items, in random order
-    unrated: int
+    sample: Ints  # the items that have features, in random order
+    n_unrated: int
     cost: float
     like_cost: float
     rounds: int
-    relabelled: float
+    relabelled: float  # the share of the unrated items that are likes in the last round
 
-    def fit(self, features: ItemFeatures, liked: Ints, history: History) -> Gate:
-        drawn = self.sample[: self.unrated + len(history)]
-        drawn = drawn[~np.isin(drawn, history.items)][: self.unrated]
-        examples = features.take(np.concatenate([liked, drawn]))
-        weights, level = np.zeros(examples.height, np.float32), 0.0
-        if not len(drawn):  # nothing to tell the likes from, so everything passes
-            return Gate(features, self.gamma, liked, examples, weights, level)
-        kernel = rbf_of(features.cosines(examples, examples), self.gamma).astype(np.float64)
-        positive = np.arange(examples.height) < len(liked)
-        for done in range(self.rounds + 1):
-            if done:
-                count = min(int(np.ceil(self.relabelled * len(drawn) * done / self.rounds)), len(drawn) - 1)
-                positive[len(liked) :] = False
-                positive[len(liked) + np.argsort(-kernel[len(liked) :] @ weights, kind="stable")[:count]] = True
-            # The two classes weigh the same in all, before `like_cost` tips the balance.
-            costs = np.where(positive, self.like_cost / positive.sum(), 1 / (~positive).sum()) * len(positive) / 2
-            svm = fit_svc(kernel, positive.astype(np.int32), self.cost, costs)
-            weights = np.zeros(examples.height, np.float32)
-            weights[svm.support_], level = svm.dual_coef_[0], -float(svm.intercept_[0])
-        return Gate(features, self.gamma, liked, examples, weights, level)
+    def fit(self, features: ItemFeatures, liked: Ints, history: History) -> ContentGate:
+        drawn = self.sample[: self.n_unrated + len(history)]
+        unrated = drawn[~np.isin(drawn, history.items)][: self.n_unrated]
+        examples = features.take(np.concatenate([liked, unrated]))
+        if not len(unrated):  # nothing to tell the likes from, so everything passes
+            return ContentGate(features, self.gamma, liked, examples, np.zeros(len(liked), np.float32), 0.0)
+
+        kernel = rbf_of_cosines(features.cosines(examples, examples), self.gamma).astype(np.float64)
+        is_like = np.arange(examples.height) < len(liked)
+        weights, threshold = self._fit_round(kernel, is_like)
+        for done in range(1, self.rounds + 1):
+            count = math.ceil(self.relabelled * len(unrated) * done / self.rounds)
+            count = min(count, len(unrated) - 1)  # the SVM needs a negative
+            scores = kernel[len(liked) :] @ weights
+            promising = np.argsort(-scores, kind="stable")[:count]
+            positive = is_like.copy()
+            positive[len(liked) + promising] = True
+            weights, threshold = self._fit_round(kernel, positive)
+        return ContentGate(features, self.gamma, liked, examples, weights, threshold)
+
+    def _fit_round(self, kernel: Floats, positive: Bools) -> tuple[Floats, float]:
+        """Return each example's weight and the threshold, for these labels."""
+        # The two classes weigh the same in all, before `like_cost` tips the balance.
+        shares = np.where(positive, self.like_cost / positive.sum(), 1 / (~positive).sum())
+        svm = fit_svc(kernel, positive.astype(np.int32), self.cost, shares * len(positive) / 2)
+        weights = np.zeros(len(positive), np.float32)
+        weights[svm.support_] = svm.dual_coef_[0]
+        return weights, -float(svm.intercept_[0])

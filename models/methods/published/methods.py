@@ -1,4 +1,4 @@
-"""Which level 1 goes with which level 2."""
+"""The published cascades as methods: their parameters, and which level 1 goes with which level 2."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,7 +15,7 @@ from models.methods.content.features import ItemFeatures
 from models.methods.knn.personality import PERSONALITY
 from models.methods.knn.users import PEARSON, VECTOR
 from models.methods.published.cascades import CollaborativeCascade, ContentCascade, GateAlone
-from models.methods.published.gates import AgainstUnrated, Gatekeeper, OneClass
+from models.methods.published.gates import GateTrainer, OneClassTrainer, PositiveUnlabelledTrainer
 
 _GAMMA = Param("gamma", float, 0.5, "How fast the SVM's kernel falls with distance.", 0.01, 20)
 _COST = Param("cost", float, 1.0, "What the SVM pays for a misplaced example.", 0.01, 100)
@@ -31,23 +31,31 @@ _RELABELLING = (
     Param("relabelled", float, 0.1, "The share of the unrated items that end up as likes.", 0.001, 0.5),
 )
 
-Level1 = Callable[[ItemFeatures, Params, Run], Gatekeeper]
+Level1 = Callable[[ItemFeatures, Params, Run], GateTrainer]
 
 
-def rejected_rating(data: Dataset) -> float:
-    """The mean of the ratings that are not likes, or the low end of the scale if there are none."""
+def _rejected_rating(data: Dataset) -> float:
+    """Return the mean of the ratings that are not likes, or the low end of the scale if there are none."""
     low = data.ratings[data.ratings < np.float32(data.scale.like)]
     return float(low.mean(dtype=np.float64)) if len(low) else float(data.scale.low)
 
 
-def _one_class(features: ItemFeatures, params: Params, run: Run) -> Gatekeeper:
-    return OneClass(params["gamma"], params["nu"])
+def _one_class(features: ItemFeatures, params: Params, run: Run) -> GateTrainer:
+    return OneClassTrainer(params["gamma"], params["nu"])
 
 
-def _against_unrated(features: ItemFeatures, params: Params, run: Run) -> Gatekeeper:
-    sample = np.random.default_rng(run.seed).permutation(np.flatnonzero(np.diff(features.by_item.starts)))
-    costs, relabelling = (params["cost"], params["like_cost"]), (params.get("rounds", 0), params.get("relabelled", 0.0))
-    return AgainstUnrated(params["gamma"], sample.astype(np.int32), params["unrated"], *costs, *relabelling)
+def _against_unrated(features: ItemFeatures, params: Params, run: Run) -> GateTrainer:
+    having_features = np.flatnonzero(np.diff(features.by_item.starts))
+    sample = np.random.default_rng(run.seed).permutation(having_features)
+    return PositiveUnlabelledTrainer(
+        gamma=params["gamma"],
+        sample=sample.astype(np.int32),
+        n_unrated=params["unrated"],
+        cost=params["cost"],
+        like_cost=params["like_cost"],
+        rounds=params.get("rounds", 0),
+        relabelled=params.get("relabelled", 0.0),
+    )
 
 
 def _fit_alone(data: Dataset, params: Params, run: Run) -> Model:
@@ -56,15 +64,30 @@ def _fit_alone(data: Dataset, params: Params, run: Run) -> Model:
 
 
 def _fit_content(data: Dataset, params: Params, run: Run) -> Model:
-    levels, features = rating_levels(rated_rows(data)), ItemFeatures.of(data)
-    level1 = BaseRates.for_rating(data), features, _one_class(features, params, run)
-    return ContentCascade(*level1, data.scale, rejected_rating(data), levels, params["cost"])
+    levels = rating_levels(rated_rows(data))
+    features = ItemFeatures.of(data)
+    return ContentCascade(
+        base_rates=BaseRates.for_rating(data),
+        features=features,
+        trainer=_one_class(features, params, run),
+        scale=data.scale,
+        rejected_rating=_rejected_rating(data),
+        levels=levels,
+        cost=params["cost"],
+    )
 
 
 def _fit_collaborative(level1: Level1, level2: Method, data: Dataset, params: Params, run: Run) -> Model:
-    second, features = level2.fit(data, params, run), ItemFeatures.of(data)
-    first = BaseRates.for_rating(data), features, level1(features, params, run)
-    return CollaborativeCascade(*first, data.scale, rejected_rating(data), second)
+    level2_model = level2.fit(data, params, run)
+    features = ItemFeatures.of(data)
+    return CollaborativeCascade(
+        base_rates=BaseRates.for_rating(data),
+        features=features,
+        trainer=level1(features, params, run),
+        scale=data.scale,
+        rejected_rating=_rejected_rating(data),
+        level2=level2_model,
+    )
 
 
 def _cascade(name: str, summary: str, level1: Level1, params: tuple[Param, ...], level2: Method) -> Method:

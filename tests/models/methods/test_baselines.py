@@ -1,3 +1,5 @@
+"""The averages and the bias baseline, against sums by hand."""
+
 import numpy as np
 import pytest
 
@@ -21,6 +23,9 @@ def test_a_user_without_ratings_has_the_global_average():
 
 def test_baseline_is_the_ridge_regression_on_users_and_items():
     design = np.hstack([np.eye(3)[DATA.users], np.eye(3)[DATA.items]])
-    biases = np.linalg.solve(design.T @ design + np.diag([2] * 3 + [3] * 3), design.T @ (DATA.ratings - 3.2))
+    penalties = np.diag([2, 2, 2, 3, 3, 3])
+    biases = np.linalg.solve(design.T @ design + penalties, design.T @ (DATA.ratings - 3.2))
+    user_biases, item_biases = np.split(biases, 2)
     model = fit("baseline", DATA, user_regularisation=2, item_regularisation=3).model
-    assert model.fold_in(DATA.history(2)).predict(indexes(0, 1, 2)) == pytest.approx(3.2 + biases[2] + biases[3:], 1e-4)
+    ratings = model.fold_in(DATA.history(2)).predict(indexes(0, 1, 2))
+    assert ratings == pytest.approx(3.2 + user_biases[2] + item_biases, 1e-4)

@@ -1,3 +1,5 @@
+"""The hybrids, against their members fitted alone."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -7,46 +9,45 @@ from scipy.stats import zscore
 from cascade_errors import MethodError
 from models.core.params import parse_params
 from models.registry import find
-from tests.support.cases import TRACKS, fit, history, newcomer, table, two_camps
+from tests.support.cases import JAZZ, TRACKS, fit, fold_in, history, newcomer, table, two_camps
 
 DATA = two_camps()
 ITEMS = np.arange(DATA.n_items)
-
-
-def alone(name, seen, data=DATA):
-    return fit(name, data).model.fold_in(seen)
+SEEN = newcomer(JAZZ)
 
 
 def test_weighted_sums_standardised_scores_and_averages_ratings():
-    seen = newcomer(0)
-    profile = fit("weighted", DATA, methods="ease:3, baseline:0.5,vector").model.fold_in(seen)
-    ease, baseline, vector = (alone(name, seen) for name in ("ease", "baseline", "vector"))
-    expected = np.dot([3, 0.5, 1], [zscore(member.score(ITEMS).values) for member in (ease, baseline, vector)])
-    assert profile.score(ITEMS).values == pytest.approx(expected, abs=1e-4)
-    assert profile.predict(ITEMS) == pytest.approx((0.5 * baseline.predict(ITEMS) + vector.predict(ITEMS)) / 1.5)
+    profile = fold_in("weighted", DATA, SEEN, methods="ease:3, baseline:0.5,vector")
+    ease, baseline, vector = (fold_in(name, DATA, SEEN) for name in ("ease", "baseline", "vector"))
+    standardised = [zscore(member.score(ITEMS).values) for member in (ease, baseline, vector)]
+    assert profile.score(ITEMS).values == pytest.approx(np.dot([3, 0.5, 1], standardised), abs=1e-4)
+    ratings = (0.5 * baseline.predict(ITEMS) + vector.predict(ITEMS)) / 1.5
+    assert profile.predict(ITEMS) == pytest.approx(ratings)
 
 
-def test_a_member_that_learnt_nothing_from_the_user_has_no_say():
+def test_a_member_that_learnt_nothing_from_the_user_does_not_count():
     seen = history({}, attributes={"club": "metal"})
-    profile = fit("weighted", DATA, methods="ease:9,demographic").model.fold_in(seen)
+    profile = fold_in("weighted", DATA, seen, methods="ease:9,demographic")
+    demographic = fold_in("demographic", DATA, seen)
     assert profile.fallback is None
-    assert profile.score(ITEMS).values == pytest.approx(zscore(alone("demographic", seen).score(ITEMS).values), 1e-4)
+    assert profile.score(ITEMS).values == pytest.approx(zscore(demographic.score(ITEMS).values), 1e-4)
 
 
 def test_what_a_members_level_1_rejects_ranks_last():
-    values = fit("weighted", DATA, methods="cascade-pearson").model.fold_in(newcomer(0)).score(ITEMS).values
-    accepted = alone("cascade-pearson", newcomer(0)).score(ITEMS).accepted
+    values = fold_in("weighted", DATA, SEEN, methods="cascade-pearson").score(ITEMS).values
+    accepted = fold_in("cascade-pearson", DATA, SEEN).score(ITEMS).accepted
     assert values[accepted].min() >= values[~accepted].max()
 
 
-def test_switching_gives_each_user_the_member_with_the_least_error_on_their_own_ratings():
+@pytest.mark.parametrize(("user", "best"), [(0, "item-average"), (6, "user-average")])
+def test_switching_gives_each_user_the_member_with_the_least_error_on_their_own_ratings(user, best):
     # Half of the users agree on each item. The others give every item the same rating.
-    agreeing, steady = [[1, 5] * TRACKS] * 6, [[rating] * 2 * TRACKS for rating in (2, 4) * 3]
+    agreeing = [[1, 5] * TRACKS] * 6
+    steady = [[rating] * 2 * TRACKS for rating in (2, 4) * 3]
     data = table(agreeing + steady, times=np.random.default_rng(0).random((12, 2 * TRACKS)))
-    model = fit("switching", data, methods="item-average,user-average", metric="mae").model
-    for user, name in ((0, "item-average"), (6, "user-average")):
-        seen = data.history(user)
-        assert model.fold_in(seen).predict(ITEMS) == pytest.approx(alone(name, seen, data).predict(ITEMS))
+    seen = data.history(user)
+    profile = fold_in("switching", data, seen, methods="item-average,user-average", metric="mae")
+    assert profile.predict(ITEMS) == pytest.approx(fold_in(best, data, seen).predict(ITEMS))
 
 
 def test_switching_judges_lists_on_rows_that_the_members_copies_never_saw():
