@@ -2,30 +2,63 @@
 
 import io
 import math
+import re
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from cascade_errors import MethodError
-from models.core.data import Dataset, History, Scale
+from models.core.data import History, Scale
 from models.core.parts import from_plain, to_plain
-from models.registry import DEFAULT, METHODS
+from models.ranking.ordering import rank
+from models.registry import METHODS
 from storage.versions import artifact_format
-from tests.support.cases import SCALE, TRACKS, fit, history, indexes, listed, newcomer, table, track, two_camps
+from tests.support.cases import (
+    JAZZ,
+    METAL,
+    SCALE,
+    TRACKS,
+    fit,
+    history,
+    indexes,
+    listed,
+    newcomer,
+    table,
+    track,
+    two_camps,
+)
 
 DATA = two_camps()
 ITEMS = np.arange(DATA.n_items)
-SAME_LIST_FOR_ALL = {"popular", "trending", "global-average", "user-average", "item-average", "baseline"}
+NEW = DATA.n_items  # the first item that training never saw
+UNSEEN_JAZZ = slice(10, TRACKS)  # by the jazz newcomer
+UNSEEN_METAL = slice(TRACKS + 4, None)
+
+# What each method needs is read from the last column of the manual's tables, so these tests check the manual too.
+MANUAL = (Path(__file__).parents[3] / "docs" / "methods.md").read_text().partition("## Measurements")[0]
+NEEDS = dict(re.findall(r"^\| `([a-z-]+)` \| .* \| (.*) \|$", MANUAL, re.MULTILINE))
+
+
+def needing(need):
+    return [name for name in METHODS if need in NEEDS.get(name, "")]
+
+
+SAME_LIST_FOR_ALL = ["popular", "trending", "global-average", "user-average", "item-average", "baseline"]
 PERSONAL = [name for name in METHODS if name not in SAME_LIST_FOR_ALL]
 FROM_HISTORY = [name for name in PERSONAL if name != "demographic"]
-GATED = [name for name in METHODS if name.startswith("cascade")] + ["positive-unlabelled", "transductive"]
-ON_CONTENT = [*GATED, "one-class-svm", "content-cosine", "naive-bayes"]
-ON_LIKES = {
-    *(DEFAULT, "popular", "trending", "one-class-svm", "user-knn", "item-knn", "bpr", "weighted-bpr", "soft-margin"),
-    *("wrmf", "ease", "slim", "bpr-slim", "content-cosine", "naive-bayes", "demographic", "weighted", "switching"),
-}
+ON_RATINGS = needing("ratings")
+ON_LIKES = [name for name in METHODS if name not in ON_RATINGS]
+PERSONAL_RATINGS = [name for name in ON_RATINGS if name in PERSONAL] + ["cascade", "user-knn", "item-knn", "weighted"]
+GATED = [name for name in METHODS if name.startswith("cascade")] + [
+    "positive-unlabelled",
+    "transductive",
+    "one-class-svm",
+]
+ON_CONTENT = [*GATED, "content-cosine", "naive-bayes"]
+BY_DESCENT = [name for name in METHODS if any(param.name == "learning_rate" for param in METHODS[name].params)]
 every_method = pytest.mark.parametrize("name", METHODS)
 
 
@@ -34,52 +67,79 @@ def fitted(name):
     return fit(name, DATA)
 
 
+def profile_of(name, seen):
+    return fitted(name).model.fold_in(seen)
+
+
 def artifact(model):
     file = io.BytesIO()
     artifact_format.dump(to_plain(model), file)
     return file.getvalue()
 
 
+def fit_or_refusal(name, data, **params):
+    """Return the model, or the message with which the method refused."""
+    try:
+        return fit(name, data, **params).model
+    except MethodError as error:
+        return error.message
+
+
 def assert_answers(model, seen, n_items):
-    """Everything that serving may ask, also about an item that the model has never heard of."""
-    profile, asked = model.fold_in(seen), np.arange(n_items + 1, dtype=np.int32)
+    """Ask everything that serving may ask, also about an item that the model has never heard of."""
+    profile = model.fold_in(seen)
     eligible = np.arange(n_items) % 3 != 1
     candidates = profile.candidates(eligible)
     assert eligible[candidates].all()
     assert len(set(candidates.tolist())) == len(candidates)
     assert not len(profile.candidates(np.zeros(n_items, bool)))
-    for values in (profile.score(asked).values, profile.predict(asked)):
-        assert values is None or (values.shape == asked.shape and np.isfinite(values).all())
+
+    asked = np.arange(n_items + 1, dtype=np.int32)
+    scores = profile.score(asked).values
+    assert scores.shape == asked.shape
+    assert np.isfinite(scores).all()
+    ratings = profile.predict(asked)
+    if ratings is not None:
+        assert ratings.shape == asked.shape
+        assert np.isfinite(ratings).all()
+
     explanations = profile.explain(asked)
     assert len(explanations) == len(asked)
-    assert {item for explanation in explanations for item in explanation.items} <= set(seen.items.tolist())
+    named = {item for explanation in explanations for item in explanation.items}
+    assert named <= set(seen.items.tolist())
 
 
+def test_the_manual_lists_every_method():
+    assert NEEDS.keys() == METHODS.keys()
+
+
+@pytest.mark.parametrize("genre", [JAZZ, METAL])
 @pytest.mark.parametrize("name", PERSONAL)
-def test_finds_the_planted_taste_of_users_that_training_never_saw(name):
-    for genre in range(2):
-        assert fitted(name).model.fold_in(newcomer(genre)).fallback is None
-        assert np.count_nonzero(listed(fitted(name), newcomer(genre)) // TRACKS == genre) >= 9
+def test_finds_the_planted_taste_of_users_that_training_never_saw(name, genre):
+    seen = newcomer(genre)
+    assert profile_of(name, seen).fallback is None
+    genres = listed(fitted(name), seen) // TRACKS
+    assert np.count_nonzero(genres == genre) >= 9
 
 
-@pytest.mark.parametrize("name", sorted(SAME_LIST_FOR_ALL))
+@pytest.mark.parametrize("name", SAME_LIST_FOR_ALL)
 def test_impersonal_methods_find_the_item_that_everyone_likes(name):
     data = table([[2, 5, 1], [3, 5, 4], [1, 4, 2]], times=np.arange(9).reshape(3, 3))
     assert listed(fit(name, data), history({}))[0] == 1
 
 
-@pytest.mark.parametrize("name", [name for name in PERSONAL if name not in ON_LIKES or name.endswith("knn")])
+@pytest.mark.parametrize("name", PERSONAL_RATINGS)
 def test_predicts_higher_ratings_for_the_planted_taste(name):
-    ratings = fitted(name).model.fold_in(newcomer(0)).predict(ITEMS)
-    assert ratings[10:TRACKS].mean() > ratings[TRACKS + 4 :].mean() + (0 if name == "item-knn" else 0.5)
+    ratings = profile_of(name, newcomer(JAZZ)).predict(ITEMS)
+    assert ratings[UNSEEN_JAZZ].mean() > ratings[UNSEEN_METAL].mean() + 0.5
 
 
+@pytest.mark.parametrize("genre", [JAZZ, METAL])
 @pytest.mark.parametrize("name", FROM_HISTORY)
-def test_explains_by_the_history(name):
-    for genre in range(2):
-        seen = newcomer(genre)
-        explanations = fitted(name).model.fold_in(seen).explain(listed(fitted(name), seen, 3))
-        assert all(explanation.items for explanation in explanations)
+def test_explains_by_the_history(name, genre):
+    seen = newcomer(genre)
+    explanations = profile_of(name, seen).explain(listed(fitted(name), seen, 3))
+    assert all(explanation.items for explanation in explanations)
 
 
 @every_method
@@ -89,8 +149,10 @@ def test_the_same_seed_gives_the_same_artifact(name):
 
 @every_method
 def test_answers_the_same_after_save_and_load(name):
-    loaded = from_plain(artifact_format.load(memoryview(bytearray(artifact(fitted(name).model)))))
-    before, after = (model.fold_in(newcomer(1)) for model in (fitted(name).model, loaded))
+    saved = bytearray(artifact(fitted(name).model))
+    loaded = from_plain(artifact_format.load(memoryview(saved)))
+    before = profile_of(name, newcomer(METAL))
+    after = loaded.fold_in(newcomer(METAL))
     np.testing.assert_equal(after.score(ITEMS), before.score(ITEMS))
     np.testing.assert_equal(after.predict(ITEMS), before.predict(ITEMS))
     assert after.explain(ITEMS) == before.explain(ITEMS)
@@ -98,131 +160,164 @@ def test_answers_the_same_after_save_and_load(name):
 
 @every_method
 def test_a_prediction_does_not_depend_on_what_else_is_asked(name):
-    model = fitted(name).model
-    together = model.fold_in(newcomer(0)).predict(ITEMS)
+    together = profile_of(name, newcomer(JAZZ)).predict(ITEMS)
     for item in (12, 45, 59):
-        alone = model.fold_in(newcomer(0)).predict(indexes(item))
-        assert alone is None if together is None else alone[0] == pytest.approx(together[item], abs=1e-5)
+        alone = profile_of(name, newcomer(JAZZ)).predict(indexes(item))
+        if together is None:
+            assert alone is None
+        else:
+            assert alone[0] == pytest.approx(together[item], abs=1e-5)
 
 
 @pytest.mark.parametrize("name", PERSONAL)
 def test_an_empty_history_names_its_fallback_and_still_gets_a_list(name):
-    assert fitted(name).model.fold_in(history({})).fallback
+    assert profile_of(name, history({})).fallback
     assert len(listed(fitted(name), history({}))) == 10
 
 
-@every_method
-def test_copes_with_odd_histories(name):
-    new = DATA.n_items
-    for seen in (
-        history({}),
-        history({3: 5}),
-        history({3: 1, 40: 2}),
-        history({new: 5, new + 1: 1}),
-        history({1: 5, 2: np.nan, 3: np.nan, 40: 1, new: 4}, strengths=[1, 1, 0.3, 1, 1], times=[1, np.nan, 2e9, 3, 4]),
-        history({1: np.nan}, strengths=0.2),
-        history(dict.fromkeys(range(new), 4.37), attributes={"club": ["unheard of"], "age": 1e300}),
-    ):
-        assert_answers(fitted(name).model, seen, new + 2)
+ODD_HISTORIES = {
+    "empty": history({}),
+    "one like": history({3: 5}),
+    "only dislikes": history({3: 1, 40: 2}),
+    "only new items": history({NEW: 5, NEW + 1: 1}),
+    "every kind of row": history(
+        {1: 5, 2: np.nan, 3: np.nan, 40: 1, NEW: 4}, strengths=[1, 1, 0.3, 1, 1], times=[1, np.nan, 2e9, 3, 4]
+    ),
+    "one weak event": history({1: np.nan}, strengths=0.2),
+    "everything alike": history(dict.fromkeys(range(NEW), 4.37), attributes={"club": ["unheard of"], "age": 1e300}),
+}
 
 
+@pytest.mark.parametrize("case", ODD_HISTORIES)
 @every_method
-def test_copes_with_tiny_data_or_says_what_is_missing(name):
-    alike = [{"genre": "jazz", "year": 1960}, {"genre": "jazz", "year": 1970}]
-    for data in (
-        table(np.zeros((0, 0))),
-        table([[None, None]], alike),
-        table([[5]], times=[[1]]),
-        table([[1, 1], [1, 1]], alike, times=[[1, 1], [1, 1]]),
-        table([[5, 5], [5, 5]], alike, times=[[1, 2], [3, 4]]),
-        table([[100, 0.1], [None, 0], [None, None]], alike, [[1, 2], [3, 4], [5, 6]], Scale(0, 100, 50)),
-    ):
-        try:
-            model = fit(name, data).model
-        except MethodError as error:
-            assert "needs" in error.message  # noqa: PT017
-            continue
-        for seen in (History.of(data.scale), *map(data.history, range(data.n_users))):
-            assert_answers(model, seen, data.n_items)
+def test_copes_with_odd_histories(name, case):
+    assert_answers(fitted(name).model, ODD_HISTORIES[case], NEW + 2)
+
+
+TWO_ITEMS = [{"genre": "jazz", "year": 1960}, {"genre": "jazz", "year": 1970}]
+TINY_DATA = {
+    "empty": table(np.zeros((0, 0))),
+    "no rows": table([[None, None]], TWO_ITEMS),
+    "one row": table([[5]], times=[[1]]),
+    "only dislikes": table([[1, 1], [1, 1]], TWO_ITEMS, times=[[1, 1], [1, 1]]),
+    "only likes": table([[5, 5], [5, 5]], TWO_ITEMS, times=[[1, 2], [3, 4]]),
+    "wide scale": table([[100, 0.1], [None, 0], [None, None]], TWO_ITEMS, [[1, 2], [3, 4], [5, 6]], Scale(0, 100, 50)),
+}
+
+
+@pytest.mark.parametrize("case", TINY_DATA)
+@every_method
+def test_copes_with_tiny_data_or_says_what_is_missing(name, case):
+    data = TINY_DATA[case]
+    result = fit_or_refusal(name, data)
+    if isinstance(result, str):
+        assert "needs" in result
+        return
+    assert_answers(result, History.of(data.scale), data.n_items)
+    for user in range(data.n_users):
+        assert_answers(result, data.history(user), data.n_items)
 
 
 @every_method
 def test_learns_from_ratings_mixed_with_likes_and_weak_events(name):
-    unrated = (DATA.likes > 0) & (np.arange(len(DATA)) % 3 == 0)
-    likes = np.where(unrated & (np.arange(len(DATA)) % 2 == 0), np.float32(0.3), DATA.likes)
-    data = replace(DATA, ratings=np.where(unrated, np.float32("nan"), DATA.ratings), likes=likes)
+    rows = np.arange(len(DATA))
+    unrated = (DATA.likes > 0) & (rows % 3 == 0)
+    weak = unrated & (rows % 2 == 0)
+    ratings = np.where(unrated, np.float32("nan"), DATA.ratings)
+    likes = np.where(weak, np.float32(0.3), DATA.likes)
+    data = replace(DATA, ratings=ratings, likes=likes)
     assert_answers(fit(name, data).model, data.history(0), data.n_items)
 
 
-@every_method
-def test_learns_from_likes_alone_or_asks_for_ratings(name):
-    liked = DATA.select(DATA.likes > 0)
-    data = replace(liked, ratings=np.full_like(liked.ratings, np.nan))
-    if name not in ON_LIKES:
-        with pytest.raises(MethodError, match="needs ratings"):
-            fit(name, data)
-        return
-    on_likes, seen = fit(name, data), History.of(SCALE, newcomer(1).liked, attributes={"club": "metal"})
-    assert on_likes.model.fold_in(seen).predict(ITEMS) is None
-    assert name in SAME_LIST_FOR_ALL or np.count_nonzero(listed(on_likes, seen) >= TRACKS) >= 9
+LIKES_ALONE = replace(DATA, ratings=np.full_like(DATA.ratings, np.nan)).select(DATA.likes > 0)
+METAL_LIKES = History.of(SCALE, newcomer(METAL).liked, attributes={"club": "metal"})
 
 
-@pytest.mark.parametrize(
-    ("names", "lacking", "message"),
-    [
-        ({*ON_CONTENT, "xstreams"} - {DEFAULT}, {"item_attributes": [{}] * DATA.n_items}, "needs item attributes"),
-        ({"demographic"}, {"user_attributes": [{}] * DATA.n_users}, "needs user attributes"),
-        ({"xstreams", "cfstream"}, {"times": np.full(len(DATA), np.nan)}, "needs timestamps"),
-    ],
-)
-def test_says_what_the_data_lacks(names, lacking, message):
-    for name in names:
-        with pytest.raises(MethodError, match=message):
-            fit(name, replace(DATA, **lacking))
+@cache
+def fitted_on_likes(name):
+    return fit(name, LIKES_ALONE)
+
+
+@pytest.mark.parametrize("name", ON_LIKES)
+def test_predicts_no_ratings_from_likes_alone(name):
+    assert fitted_on_likes(name).model.fold_in(METAL_LIKES).predict(ITEMS) is None
+
+
+@pytest.mark.parametrize("name", [name for name in ON_LIKES if name in PERSONAL])
+def test_finds_the_planted_taste_from_likes_alone(name):
+    genres = listed(fitted_on_likes(name), METAL_LIKES) // TRACKS
+    assert np.count_nonzero(genres == METAL) >= 9
+
+
+DATA_WITHOUT = {
+    "ratings": LIKES_ALONE,
+    "item attributes": replace(DATA, item_attributes=[{}] * DATA.n_items),
+    "user attributes": replace(DATA, user_attributes=[{}] * DATA.n_users),
+    "timestamps": replace(DATA, times=np.full(len(DATA), np.nan)),
+}
+
+
+@pytest.mark.parametrize(("name", "need"), [(name, need) for need in DATA_WITHOUT for name in needing(need)])
+def test_says_what_the_data_lacks(name, need):
+    with pytest.raises(MethodError, match=f"needs {need}"):
+        fit(name, DATA_WITHOUT[need])
 
 
 @pytest.mark.parametrize("name", ON_CONTENT)
-def test_content_methods_place_items_added_or_edited_after_training(name):
-    new, model = DATA.n_items, fitted(name).model
-    model = model.with_items(indexes(new, new + 1), [track(1, 1), track(1, 1)])
-    model = model.with_items(indexes(new, 20), [track(0, 1), track(1, 1)])
-    assert_answers(model, history({new: 5, 20: 4}), new + 2)
-    profile = model.fold_in(newcomer(0))
-    assert new in profile.candidates(np.arange(new + 2) >= 50)
-    values, accepted = profile.score(indexes(new, new + 1, 20))
-    jazz, metal, edited = zip(np.ones(3, bool) if accepted is None else accepted, values, strict=True)
-    assert jazz > metal
-    assert name == DEFAULT or jazz > edited  # the default also knows who liked the edited item
+def test_content_methods_place_items_added_after_training_by_their_newest_attributes(name):
+    jazz = NEW + 1  # so that a tie would put it last
+    metal = NEW
+    model = fitted(name).model.with_items(indexes(metal, jazz), [track(METAL, 1), track(METAL, 1)])
+    model = model.with_items(indexes(jazz), [track(JAZZ, 1)])
+    assert_answers(model, history({jazz: 5, 20: 4}), NEW + 2)
+    profile = model.fold_in(newcomer(JAZZ))
+    assert jazz in profile.candidates(np.arange(NEW + 2) >= 50)
+    assert rank(profile, indexes(metal, jazz)).items.tolist() == [jazz, metal]
+
+
+@pytest.mark.parametrize("name", ON_CONTENT)
+def test_an_item_that_is_edited_away_from_the_users_taste_falls_in_their_ranking(name):
+    """It need not fall to the end, as a method may also know who liked it."""
+    seen = newcomer(JAZZ)
+    unseen = np.setdiff1d(ITEMS, seen.items).astype(np.int32)
+    best = rank(profile_of(name, seen), unseen).items[0]
+    edited = fitted(name).model.with_items(indexes(best), [track(METAL, 1)])
+    assert_answers(edited, history({best: 4}), NEW)
+    assert rank(edited.fold_in(seen), unseen).items[0] != best
 
 
 @pytest.mark.parametrize("name", GATED)
-def test_cascades_give_their_verdicts(name):
-    accepted = fitted(name).model.fold_in(newcomer(0)).score(ITEMS).accepted
-    assert accepted[10:TRACKS].mean() > accepted[TRACKS:].mean() or name == DEFAULT
+def test_level_1_accepts_more_of_the_users_genre_than_of_the_other(name):
+    accepted = profile_of(name, newcomer(JAZZ)).score(ITEMS).accepted
     assert accepted.dtype == bool
+    assert accepted[UNSEEN_JAZZ].mean() > accepted[UNSEEN_METAL].mean()
 
 
-@pytest.mark.parametrize("name", [name for name in METHODS if "learning_rate" in str(METHODS[name].params)])
+@pytest.mark.parametrize("name", BY_DESCENT)
 def test_a_diverging_fit_says_so(name):
     with pytest.raises(MethodError, match=r"diverged.*lower learning_rate"):
         fit(name, DATA, learning_rate=10, regularisation=10)
 
 
 @every_method
-def test_every_number_has_a_finite_range_that_holds_its_default(name):
+def test_every_number_has_a_finite_range_and_every_default_is_allowed(name):
     for param in METHODS[name].params:
-        assert param.kind is str or (math.isfinite(param.low) and math.isfinite(param.high))
-        assert param.default is None or param.parse(param.default) == param.default
+        if param.kind is not str:
+            assert math.isfinite(param.low)
+            assert math.isfinite(param.high)
+        if param.default is not None:
+            assert param.parse(param.default) == param.default
 
 
 @pytest.mark.parametrize("end", ["low", "high"])
-@pytest.mark.parametrize("name", [name for name in METHODS if METHODS[name].params and name != DEFAULT])
+@pytest.mark.parametrize("name", [name for name in METHODS if METHODS[name].params])
 def test_the_ends_of_the_ranges_serve_or_fail_with_a_message(name, end):
-    data: Dataset = DATA.select(DATA.users < 12)
+    data = DATA.select(DATA.users < 12)
     params = {param.name: getattr(param, end) for param in METHODS[name].params if param.kind is not str}
-    try:
-        model = fit(name, data, **params | ({"epochs": 2} if "epochs" in params else {})).model
-    except MethodError as error:
-        assert "diverged" in error.message  # noqa: PT017
+    if "epochs" in params:
+        params["epochs"] = 2
+    result = fit_or_refusal(name, data, **params)
+    if isinstance(result, str):
+        assert "diverged" in result
     else:
-        assert_answers(model, newcomer(0), data.n_items)
+        assert_answers(result, newcomer(JAZZ), data.n_items)
