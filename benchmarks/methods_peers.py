@@ -19,52 +19,69 @@ from threadpoolctl import threadpool_limits
 
 
 def timed(work):
+    """Return the result of the call, and its seconds."""
     started = time.perf_counter()
     result = work()
     return result, time.perf_counter() - started
 
 
 def rate(name, settings, arrays):
+    """Fit a model of Surprise. Returns its ratings of the test pairs, and the seconds to fit and to predict."""
     frame = pd.DataFrame({column: arrays[column] for column in ("users", "items", "ratings")})
     reader = surprise.Reader(rating_scale=tuple(arrays["scale"]))
     rows = surprise.Dataset.load_from_df(frame, reader).build_full_trainset()
     pairs = list(zip(arrays["test_users"].tolist(), arrays["test_items"].tolist(), strict=True))
-    model, fitting = timed(lambda: getattr(surprise, name)(**settings).fit(rows))
-    ratings, predicting = timed(lambda: [model.predict(*pair).est for pair in pairs])
-    return ratings, fitting, predicting
+    algorithm = getattr(surprise, name)
+    model, fit_seconds = timed(lambda: algorithm(**settings).fit(rows))
+    ratings, predict_seconds = timed(lambda: [model.predict(user, item).est for user, item in pairs])
+    return ratings, fit_seconds, predict_seconds
 
 
 def rank(name, settings, arrays):
+    """Fit ALS, BPR or EASE. Returns each judged user's top ten, and the seconds to fit and to list."""
+
     def matrix(kept):
-        cells = arrays["users"][kept], arrays["items"][kept]
-        return csr_matrix((np.ones(len(cells[0]), np.float32), cells), shape=tuple(arrays["shape"]))
+        users = arrays["users"][kept]
+        items = arrays["items"][kept]
+        return csr_matrix((np.ones(len(users), np.float32), (users, items)), shape=tuple(arrays["shape"]))
 
     seen = matrix(slice(None))
-    given = matrix(arrays["likes"] > 0) if settings.pop("likes_only", True) else seen
+    likes_only = settings.pop("likes_only", True)
+    given = matrix(arrays["likes"] > 0) if likes_only else seen
     if name == "EASE":
-        model, fitting = timed(DenseSLIMRecommender(given, **settings).learn)
+        model, fit_seconds = timed(DenseSLIMRecommender(given, **settings).learn)
         score = model.get_score
     else:
+        algorithm = AlternatingLeastSquares if name == "ALS" else BayesianPersonalizedRanking
         with threadpool_limits(1, "blas"):  # as implicit asks
-            model = {"ALS": AlternatingLeastSquares, "BPR": BayesianPersonalizedRanking}[name](**settings)
-            _, fitting = timed(lambda: model.fit(given, show_progress=False))
+            model = algorithm(**settings)
+            _, fit_seconds = timed(lambda: model.fit(given, show_progress=False))
 
         def score(users):
             return model.user_factors[users] @ model.item_factors.T
 
-    def best(users):
+    def top_ten(users):
         scores = np.where(seen[users].toarray() > 0, -np.inf, score(users))
-        top = np.argpartition(-scores, 10)[:, :10]
-        return np.take_along_axis(top, np.argsort(-np.take_along_axis(scores, top, 1)), 1)
+        best = np.argpartition(-scores, 10)[:, :10]
+        order = np.argsort(-np.take_along_axis(scores, best, axis=1))
+        return np.take_along_axis(best, order, axis=1)
 
-    lists, predicting = timed(lambda: np.vstack([best(users) for users in np.array_split(arrays["judged"], 20)]))
-    return lists, fitting, predicting
+    batches = np.array_split(arrays["judged"], 20)
+    lists, predict_seconds = timed(lambda: np.vstack([top_ten(users) for users in batches]))
+    return lists, fit_seconds, predict_seconds
+
+
+def main():
+    answers = sys.stdout
+    sys.stdout = sys.stderr  # Surprise prints its progress
+    for line in sys.stdin:
+        request = json.loads(line)
+        run = rank if request["model"] in ("ALS", "BPR", "EASE") else rate
+        arrays = dict(np.load(request["arrays"]))
+        result, fit_seconds, predict_seconds = run(request["model"], request["settings"], arrays)
+        np.save(request["out"], result)
+        print(json.dumps([fit_seconds, predict_seconds]), file=answers, flush=True)
 
 
 if __name__ == "__main__":
-    answers, sys.stdout = sys.stdout, sys.stderr  # Surprise prints its progress
-    for request in map(json.loads, sys.stdin):
-        run = rank if request["model"] in ("ALS", "BPR", "EASE") else rate
-        result, *seconds = run(request["model"], request["settings"], dict(np.load(request["arrays"])))
-        np.save(request["out"], result)
-        print(json.dumps(seconds), file=answers, flush=True)
+    main()
