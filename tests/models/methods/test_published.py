@@ -1,6 +1,5 @@
 """The published cascades, against scikit-learn's SVMs on dense features."""
 
-
 import numpy as np
 import pytest
 from sklearn.svm import SVC, OneClassSVM
