@@ -15,18 +15,21 @@ LISTENER = "listener-1"
 
 
 def prepare(store: Store, progress: Progress) -> dict[str, int]:
-    """Returns how many ratings, users and items there are."""
+    """Set up the demo in this store, and return how many ratings, users and items it has."""
     generated = music.generate()
     entities.upsert(store, entities.ITEMS, generated.items)
     rows = [row | {"timestamp": timestamps.parse_timestamp(row["timestamp"])} for row in generated.ratings]
     ratings.add(store, rows, scale.get(store))
     version = trainer.train(store, trainer.plan(store), progress)
-    # The first takes a moment. The second is left to the server's job worker, so that the demo opens no later for it.
-    foreground.run(store, _experiment("Baselines", "baseline", "item-average", "trending", "popular"))
-    requests.start(store, _experiment("The cascade and others", registry.DEFAULT, "ease", "item-knn", "popular"))
+
+    quick = _plan_experiment("Baselines", ["baseline", "item-average", "trending", "popular"])
+    foreground.run(store, quick)
+    # This one is left to the server's job worker, so that the demo opens no later for it.
+    slow = _plan_experiment("The cascade and others", [registry.DEFAULT, "ease", "item-knn", "popular"])
+    requests.start(store, slow)
     return version["data"]
 
 
-def _experiment(name: str, *methods: str) -> dict[str, Any]:
+def _plan_experiment(name: str, methods: list[str]) -> dict[str, Any]:
     entries = [{"method": method} for method in methods]
     return requests.plan(name, methods=entries, split="holdout", folds=2, max_users=200)

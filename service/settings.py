@@ -12,6 +12,8 @@ from cascade_errors import InvalidError
 
 @dataclass(frozen=True)
 class Settings:
+    """One process's settings. The variable of a field is its name in capitals, after `CASCADE_`."""
+
     home: Path
     database_url: str | None = field(default=None, repr=False)
     admin_key: str | None = field(default=None, repr=False)
@@ -30,23 +32,26 @@ class Settings:
 
     @classmethod
     def from_environment(cls) -> "Settings":
+        """Read the settings, or raise an `InvalidError` that names the variable at fault."""
         env = environs.Env(prefix="CASCADE_")
         positive = validate.Range(min=0, min_inclusive=False)
+        not_negative = validate.Range(min=0)
         try:
+            home = env.str("HOME", "") or platformdirs.user_data_dir("cascade")
             return cls(
-                home=Path(env.str("HOME", "") or platformdirs.user_data_dir("cascade")).expanduser().absolute(),
+                home=Path(home).expanduser().absolute(),
                 database_url=env.str("DATABASE_URL", "") or None,
                 admin_key=env.str("ADMIN_KEY", "").strip() or None,
                 auto_retrain=env.bool("AUTO_RETRAIN", cls.auto_retrain),
                 retrain_share=env.float("RETRAIN_SHARE", cls.retrain_share, validate=positive),
                 retrain_hours=env.float("RETRAIN_HOURS", cls.retrain_hours, validate=positive),
                 retrain_pause_seconds=env.float(
-                    "RETRAIN_PAUSE_SECONDS", cls.retrain_pause_seconds, validate=validate.Range(min=0)
+                    "RETRAIN_PAUSE_SECONDS", cls.retrain_pause_seconds, validate=not_negative
                 ),
                 keep_versions=env.int("KEEP_VERSIONS", cls.keep_versions, validate=positive),
                 keep_days=env.float("KEEP_DAYS", cls.keep_days, validate=positive),
-                keep_result_rows=env.int("KEEP_RESULT_ROWS", cls.keep_result_rows, validate=validate.Range(min=0)),
-                monitor_rate=env.float("MONITOR_RATE", cls.monitor_rate, validate=validate.Range(min=0)),
+                keep_result_rows=env.int("KEEP_RESULT_ROWS", cls.keep_result_rows, validate=not_negative),
+                monitor_rate=env.float("MONITOR_RATE", cls.monitor_rate, validate=not_negative),
                 monitor_days=env.int("MONITOR_DAYS", cls.monitor_days, validate=validate.Range(2, 3660)),
                 job_timeout_seconds=env.float("JOB_TIMEOUT_SECONDS", cls.job_timeout_seconds, validate=positive),
                 scheduler=env.str("SCHEDULER", "") or None,

@@ -1,9 +1,9 @@
-"""Every user's list, streamed to a file."""
+"""Write every user's list to a file, a block of users at a time."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import orjson
 import polars as pl
@@ -11,57 +11,86 @@ import polars as pl
 from models.numerics.parallel import parallel_map
 from service.jobs.progress import Progress
 from service.serving import lists, response
+from service.serving.lists import ListTarget
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
-from service.serving.recommender import Recommender, subject_of
+from service.serving.recommender import Recommender
+from service.store import Store
 from service.training import cluster
 from storage import files
 from storage.data import ratings, users
 from storage.db import paging
 
-_BLOCK = 2000
-_WORTH_PROCESSES = 20_000  # users; starting the processes takes seconds
-_SCHEMA = {"user_id": str, "rank": int, "item_id": str, "score": float, "predicted_rating": float, "source": str}
+_USERS_PER_BLOCK = 2000
+_MIN_USERS_FOR_PROCESSES = 20_000  # starting the processes takes seconds
+_COLUMNS = {"user_id": str, "rank": int, "item_id": str, "score": float, "predicted_rating": float, "source": str}
 
-Block = list[tuple[str, list[Any], str]]  # each user's id, rows and attributes
+OutputRow = tuple[Any, ...]  # a value for each column of the file
+
+
+class StoredUser(NamedTuple):
+    """What the store holds about one user."""
+
+    user_id: str
+    rows: list[Any]  # (item id, rating, time, events)
+    attributes: str  # as JSON
 
 
 def write_all(recommender: Recommender, options: Options, target: Path | BinaryIO, progress: Progress) -> int:
-    """A row for each user and place. Returns the number of rows."""
+    """Write a row for each user and rank, and return the number of rows."""
+    store = recommender.store
     loaded = recommender.model_cache.get(recommender.revisions(), options.model)
-    with recommender.store.connect() as connection:
-        total = paging.count(connection, users.LISTED)
-    jobs = ((loaded, options, block) for block in _blocks(recommender))
+    with store.connect() as connection:
+        n_users = paging.count(connection, users.LISTED)
 
-    def frames() -> Iterator[pl.DataFrame]:
-        for done, rows in enumerate(parallel_map(_lists, jobs, "processes" if total >= _WORTH_PROCESSES else None)):
-            yield pl.DataFrame(rows, schema, orient="row")
-            progress(min((done + 1) * _BLOCK / total, 1), "recommending")
+    columns = dict(_COLUMNS)
+    if options.explain:
+        columns["explanation"] = str
+    schema = pl.Schema(columns)
 
-    schema = pl.Schema(_SCHEMA | ({"explanation": str} if options.explain else {}))
-    with cluster.spreading(recommender.store.settings):
-        return files.write_frames(target, frames(), schema)
+    jobs = ((loaded, options, block) for block in _read_blocks(store))
+    with cluster.spreading(store.settings):
+        blocks = parallel_map(_recommend_block, jobs, "processes" if n_users >= _MIN_USERS_FOR_PROCESSES else None)
+        return files.write_frames(target, _to_frames(blocks, schema, n_users, progress), schema)
 
 
-def _blocks(recommender: Recommender) -> Iterator[Block]:
-    last = ""
+def _read_blocks(store: Store) -> Iterator[list[StoredUser]]:
+    """Yield all users in the order of their ids. Each block is read in a transaction of its own."""
+    last_id = ""
     while True:
-        with recommender.store.snapshot() as connection:
-            if not (block := users.after(connection, last, _BLOCK)):
+        with store.snapshot() as connection:
+            block = users.after(connection, last_id, _USERS_PER_BLOCK)
+            if not block:
                 return
-            last, rows = block[-1].id, defaultdict(list)
-            for row in ratings.histories(connection, block[0].id, last):
-                rows[row[0]].append(row[1:])
-        yield [(user.id, rows[user.id], user.attributes) for user in block]
+            last_id = block[-1].id
+            rows_by_user = defaultdict(list)
+            for row in ratings.histories(connection, block[0].id, last_id):
+                user_id = row[0]
+                rows_by_user[user_id].append(row[1:])
+        yield [StoredUser(user.id, rows_by_user[user.id], user.attributes) for user in block]
 
 
-def _lists(loaded: LoadedModel, options: Options, block: Block) -> list[tuple[Any, ...]]:
+def _recommend_block(loaded: LoadedModel, options: Options, block: list[StoredUser]) -> list[OutputRow]:
+    """Return the file's rows for these users."""
     rows = []
-    for user_id, history, attributes in block:
-        subject = subject_of(loaded, user_id, loaded.history(list(zip(*history, strict=True)), attributes))
-        items = response.describe(loaded, subject, lists.page(loaded, subject, options), options)
+    for user in block:
+        columns = list(zip(*user.rows, strict=True))
+        history = loaded.history(columns, user.attributes)
+        target = ListTarget.from_history(loaded, user.user_id, history)
+        page = lists.page(loaded, target, options)
+        items = response.describe(loaded, target, page, options)
         for rank, item in enumerate(items, options.offset + 1):
             if options.explain:
                 item["explanation"] = orjson.dumps(item["explanation"]).decode()
-            rows.append((user_id, rank, *item.values()))
+            rows.append((user.user_id, rank, *item.values()))
     return rows
+
+
+def _to_frames(
+    blocks: Iterable[list[OutputRow]], schema: pl.Schema, n_users: int, progress: Progress
+) -> Iterator[pl.DataFrame]:
+    """Yield a data frame for each block, and report the progress once it is written."""
+    for blocks_done, rows in enumerate(blocks, 1):
+        yield pl.DataFrame(rows, schema, orient="row")
+        users_done = min(blocks_done * _USERS_PER_BLOCK, n_users)
+        progress(users_done / n_users, "recommending")

@@ -1,61 +1,82 @@
-"""Trending items, similar items and similar users."""
+"""Lists that are not one user's recommendations: trending items, similar items and similar users."""
 
 from typing import Any
 
 import numpy as np
 
+from models.core.data import Ints
 from models.core.method import ScoredCatalogue, lookup
 from models.ranking import ordering
 from service.data import similarity_reports
-from service.serving.lists import Subject
+from service.serving.lists import ListTarget
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
-from service.serving.recommender import Answer, Recommender, answer
+from service.serving.recommender import Answer, Recommender, build_answer
 from storage.data import deletions, items, users
 from storage.operations.state import Revisions
 
 
 def trending(recommender: Recommender, options: Options, revisions: Revisions) -> Answer:
+    """List the items with the most recent likes. Until there is a model, list the most liked ones."""
     loaded = recommender.model_cache.get(revisions, options.model)
     source = "trending" if loaded.version else "popular"
-    return answer(loaded, Subject("", ScoredCatalogue(loaded.bundle.trend), [], source), options, {})
+    target = ListTarget(name="", profile=ScoredCatalogue(loaded.artifact.trend), seen=[], source=source)
+    return build_answer(loaded, target, options, {})
 
 
 def similar_items(
     recommender: Recommender, item_id: str, user_id: str | None, options: Options, revisions: Revisions
 ) -> Answer:
-    """By the user's own sense of similarity if their reports show one; else by ratings and content together."""
+    """List the items that are most like this one.
+
+    Similarity is the user's personal metric if their reports show one. Otherwise it rests on ratings and content.
+    """
     loaded = recommender.model_cache.get(revisions, options.model)
-    item, count = loaded.known([item_id]), len(loaded.shown)
+    item = loaded.known([item_id])  # one index, or none
     if not loaded.shown[item].any():
         with recommender.store.connect() as connection:
-            items.get(connection, item_id)  # a hidden item has neighbours; a deleted or unknown one is not found
-    sense = similarity_reports.personal_metric(recommender.store, loaded, user_id) if user_id and len(item) else None
-    if sense:
-        profile = ScoredCatalogue(sense.similarities(item[0], count))
-    elif loaded.taste and (vector := loaded.taste.take(item)).any():
-        profile = ScoredCatalogue(loaded.taste.similarities(vector[0], count))
+            items.get(connection, item_id)  # raises for a deleted or unknown item; a hidden one has neighbours
+
+    metric = None
+    if user_id and len(item):
+        metric = similarity_reports.personal_metric(recommender.store, loaded, user_id)
+    if metric:
+        profile = ScoredCatalogue(metric.similarities(item[0], loaded.n_items))
     else:
-        profile = _most_liked(loaded)
-    heading = {"item_id": item_id, "subset": sense.names if sense else None}
-    return answer(loaded, Subject(item_id, profile, [item], "similar"), options._replace(include_seen=False), heading)
+        profile = _score_by_similarity(loaded, item)
+
+    target = ListTarget(name=item_id, profile=profile, seen=[item], source="similar")
+    other_fields = {"item_id": item_id, "subset": metric.names if metric else None}
+    return build_answer(loaded, target, options._replace(include_seen=False), other_fields)
 
 
-def _most_liked(loaded: LoadedModel) -> ScoredCatalogue:
-    profile = ScoredCatalogue(lookup(loaded.popularity, np.arange(len(loaded.shown))))
+def _score_by_similarity(loaded: LoadedModel, item: Ints) -> ScoredCatalogue:
+    """Score the catalogue by similarity to the item, or by popularity if the model knows nothing about it."""
+    taste = loaded.taste
+    if taste:
+        vectors = taste.take(item)
+        if vectors.any():
+            return ScoredCatalogue(taste.similarities(vectors[0], loaded.n_items))
+    profile = ScoredCatalogue(lookup(loaded.popularity, np.arange(loaded.n_items)))
     profile.fallback = "popular"
     return profile
 
 
 def similar_users(recommender: Recommender, user_id: str, options: Options, revisions: Revisions) -> dict[str, Any]:
-    """The user's current likes against every other user's as they were at training."""
-    loaded, listed = recommender.model_cache.get(revisions, options.model), []
+    """List the users whose likes, as they were at training, are nearest to this user's current likes."""
+    loaded = recommender.model_cache.get(revisions, options.model)
     with recommender.store.connect() as connection:
-        users.get(connection, user_id)
-        gone = {user_id, *deletions.users_since(connection, loaded.taken_at)}
+        users.get(connection, user_id)  # raises for an unknown user
+        excluded = {user_id, *deletions.users_since(connection, loaded.snapshot_time)}
+
+    neighbours = []
     if loaded.similarity_index:
-        scores = loaded.similarity_index.user_similarities(loaded.model, recommender.history(loaded, user_id))
-        nearest = ordering.fill(ordering.EMPTY, scores, scores > 0, options.depth + len(gone))
-        named = ((loaded.bundle.user_ids[user], min(round(float(scores[user]), 4), 1)) for user in nearest.items)
-        listed = [{"user_id": other, "score": score} for other, score in named if other not in gone]
-    return {"user_id": user_id, "model_version": loaded.version, "items": listed[options.offset : options.depth]}
+        history = recommender.history(loaded, user_id)
+        scores = loaded.similarity_index.user_similarities(loaded.model, history)
+        nearest = ordering.fill(ordering.EMPTY, scores, scores > 0, options.depth + len(excluded))
+        for user in nearest.items:
+            other_id = loaded.artifact.user_ids[user]
+            if other_id not in excluded:
+                score = round(float(scores[user]), 4)
+                neighbours.append({"user_id": other_id, "score": min(score, 1)})
+    return {"user_id": user_id, "model_version": loaded.version, "items": neighbours[options.offset : options.depth]}

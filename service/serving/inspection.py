@@ -1,4 +1,4 @@
-"""One user as the operator sees them: history, list, reasons, and level 1's verdicts."""
+"""What the dashboard shows about one user: their history, their list with its reasons, and level 1's verdicts."""
 
 from typing import Any
 
@@ -9,26 +9,46 @@ from service.serving.options import MAX_DEPTH, Options
 from service.serving.recommender import Recommender
 from storage.data import items
 
-_SHOWN = 10
+_ITEMS_SHOWN = 10
+
+ListedItem = dict[str, Any]  # as the API describes it
 
 
 def of_user(recommender: Recommender, user_id: str, n: int, offset: int) -> dict[str, Any]:
-    """`n` and `offset` page the history. `catalogue` has the attributes of every item that is named."""
-    store, revisions = recommender.store, recommender.revisions(user_id)
-    user, history = entities.get(store, entities.USERS, user_id), ratings.page(store, user_id, n, offset)
-    answer = orjson.loads(recommender.for_user(user_id, Options(n=_SHOWN, explain=True), revisions).json)
-    judged: dict[str, list[Any]] = {"accepted": [], "rejected": []}
-    if any(item["explanation"]["level1"] for item in answer["items"]):
-        for item in orjson.loads(recommender.for_user(user_id, Options(n=MAX_DEPTH), revisions).json)["items"]:
-            if item["source"] != "popular":
-                judged["rejected" if item["source"] == "outside-taste" else "accepted"].append(item)
-    # An even sample of each, since the best accepted ones are the list itself.
-    level1: dict[str, Any] = {
-        verdict: {"count": len(found), "items": found[:: max(len(found) // _SHOWN, 1)][:_SHOWN]}
-        for verdict, found in judged.items()
-    }
-    rows = [*history["items"], *answer["items"], *(item for side in level1.values() for item in side["items"])]
-    named = {row["item_id"] for row in rows}.union(*(item["explanation"]["items"] for item in answer["items"]))
+    """Return the user with their `history`, their list as `answer`, and samples of what `level1` decided.
+
+    `n` and `offset` page the history. `catalogue` has the attributes of every item that is named.
+    """
+    store = recommender.store
+    revisions = recommender.revisions(user_id)
+    user = entities.get(store, entities.USERS, user_id)
+    history = ratings.page(store, user_id, n, offset)
+
+    def recommend(options: Options) -> dict[str, Any]:
+        return orjson.loads(recommender.for_user(user_id, options, revisions).json)
+
+    answer = recommend(Options(n=_ITEMS_SHOWN, explain=True))
+    has_level1 = any(item["explanation"]["level1"] for item in answer["items"])
+    long_list = recommend(Options(n=MAX_DEPTH))["items"] if has_level1 else []
+    level1 = _sample_verdicts(long_list)
+
+    rows = [*history["items"], *answer["items"], *level1["accepted"]["items"], *level1["rejected"]["items"]]
+    named_ids = {row["item_id"] for row in rows}
+    for item in answer["items"]:
+        named_ids.update(item["explanation"]["items"])
     with store.connect() as connection:
-        attributes = {row.id: orjson.loads(row.attributes) for row in items.some(connection, named)}
-    return {**user, "history": history, "answer": answer, "level1": level1, "catalogue": attributes}
+        catalogue = {row.id: orjson.loads(row.attributes) for row in items.some(connection, named_ids)}
+    return {**user, "history": history, "answer": answer, "level1": level1, "catalogue": catalogue}
+
+
+def _sample_verdicts(listed: list[ListedItem]) -> dict[str, Any]:
+    """Count and sample the items that level 1 accepted and rejected. It never judged those that only fill the list."""
+    accepted = [item for item in listed if item["source"] not in ("popular", "outside-taste")]
+    rejected = [item for item in listed if item["source"] == "outside-taste"]
+    return {"accepted": _sample(accepted), "rejected": _sample(rejected)}
+
+
+def _sample(listed: list[ListedItem]) -> dict[str, Any]:
+    """Take items at even steps, because the best accepted ones are already in the user's list."""
+    step = max(len(listed) // _ITEMS_SHOWN, 1)
+    return {"count": len(listed), "items": listed[::step][:_ITEMS_SHOWN]}

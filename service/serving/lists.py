@@ -1,66 +1,88 @@
-"""The stages from a profile to a page of items, for every kind of list and every method."""
+"""Turn a profile into a page of items. Every kind of list, with every method, goes through these stages."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from models.core.data import Bools, Ints
+from models.core.data import Bools, History, Ints
 from models.core.method import Profile, lookup
 from models.ranking import ordering, reranking
 from models.ranking.ordering import Ranking
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
 
-_WILD_CARDS = 64
+_EXPLORATION_DRAWS = 64  # random items that may join the candidates of a list that explores
 
 
-class Subject(NamedTuple):
-    """Whom or what a list is for."""
+class ListTarget(NamedTuple):
+    """Whom or what a list is for: a user, a visitor, a group or an item."""
 
     name: str  # seeds exploration, so that two users explore different items
-    profile: Profile
-    seen: Sequence[Ints]
-    source: str | None = None  # where the list is not the method's
+    profile: Profile  # proposes and scores the candidates
+    seen: Sequence[Ints]  # items to leave out; a group has an array for each member
+    source: str | None = None  # what the response names as the items' source, if not the model's method
+
+    @classmethod
+    def from_history(cls, loaded: LoadedModel, name: str, history: History) -> "ListTarget":
+        """Return the target for one user or visitor."""
+        return cls(name, loaded.model.fold_in(history), [history.items])
 
 
 class Page(NamedTuple):
+    """The part of a list that a request asked for."""
+
     listed: Ranking
-    rejected: Ints | None  # by level 1, if the method has one
+    rejected: Ints | None  # the candidates that level 1 rejected, if there is one and explanations were asked for
 
 
-def page(loaded: LoadedModel, subject: Subject, options: Options) -> Page:
-    profile, depth = subject.profile, options.depth
-    eligible = _eligible(loaded, subject.seen, options)
+def page(loaded: LoadedModel, target: ListTarget, options: Options) -> Page:
+    """Choose candidates, score and reorder them, fill up with popular items, and cut out the page."""
+    depth = options.depth
+    from_offset = slice(options.offset, None)
+    eligible = _eligible(loaded, target.seen, options)
     boosted = loaded.matcher.match(options.boost, "boost") if options.boost else None
-    random = np.random.default_rng([options.seed, zlib.crc32(subject.name.encode())]) if options.explore else None
-    items = _pool(loaded, profile, eligible, boosted, random, options)
-    if not len(items):
-        return Page(
-            ordering.fill(ordering.EMPTY, loaded.popularity, eligible, depth).take(slice(options.offset, None)), None
-        )
+    random = _exploration_generator(target, options) if options.explore else None
 
-    scores = profile.score(items)
-    listed = pool = ordering.order(items, scores)
+    candidates = _candidates(loaded, target.profile, eligible, boosted, random, options)
+    if not len(candidates):
+        popular = ordering.fill(ordering.EMPTY, loaded.popularity, eligible, depth)
+        return Page(popular.take(from_offset), None)
+
+    scores = target.profile.score(candidates)
+    ranked = ordering.order(candidates, scores)
     if boosted is not None:
-        listed = pool = reranking.boost(pool, np.where(boosted[pool.items], options.boost_factor, 1))
-    if options.diversity and (taste := loaded.taste):
-        listed = reranking.diversify(pool, taste.take(pool.items), float(options.diversity), depth)
+        factors = np.where(boosted[ranked.items], options.boost_factor, 1)
+        ranked = reranking.boost(ranked, factors)
+
+    listed = ranked
+    taste = loaded.taste if options.diversity else None
+    if taste:
+        listed = reranking.diversify(ranked, taste.take(ranked.items), float(options.diversity), depth)
     listed = ordering.fill(listed, loaded.popularity, eligible, depth)
     if random:
-        listed = reranking.interleave(
-            listed, reranking.draw(pool, _in_tail(loaded, pool.items), random), options.explore
-        )
-    rejected = items[~scores.accepted] if options.explain and scores.accepted is not None else None
-    return Page(listed.take(slice(options.offset, None)), rejected)
+        explored = reranking.draw(ranked, _in_long_tail(loaded, ranked.items), random)
+        listed = reranking.interleave(listed, explored, options.explore)
+
+    rejected = None
+    if options.explain and scores.accepted is not None:
+        rejected = candidates[~scores.accepted]
+    return Page(listed.take(from_offset), rejected)
+
+
+def _exploration_generator(target: ListTarget, options: Options) -> np.random.Generator:
+    """Return random numbers that are the same on every worker, for one seed and target."""
+    return np.random.default_rng([options.seed, zlib.crc32(target.name.encode())])
 
 
 def _eligible(loaded: LoadedModel, seen: Sequence[Ints], options: Options) -> Bools:
+    """Mark the items that this list may hold."""
     if options.candidates is None:
         eligible = loaded.shown.copy()
     else:
-        eligible, named = np.zeros_like(loaded.shown), loaded.known(options.candidates)
+        named = loaded.known(options.candidates)
+        eligible = np.zeros_like(loaded.shown)
         eligible[named] = loaded.shown[named]
     if options.filter:
         eligible &= loaded.matcher.match(options.filter, "filter")
@@ -68,13 +90,21 @@ def _eligible(loaded: LoadedModel, seen: Sequence[Ints], options: Options) -> Bo
         for items in seen:
             eligible[items] = False
     if options.exclude:
-        # An id may hold a comma, so `a,b` means two items only if it is not one.
-        ids = (part for text in options.exclude for part in ([text] if text in loaded.indexes else text.split(",")))
-        eligible[loaded.known(ids)] = False
+        excluded = loaded.known(_split_ids(loaded, options.exclude))
+        eligible[excluded] = False
     return eligible
 
 
-def _pool(
+def _split_ids(loaded: LoadedModel, texts: Iterable[str]) -> Iterator[str]:
+    """Yield the item ids in these texts. An id may hold a comma, so `a,b` means two items only if it is not one."""
+    for text in texts:
+        if text in loaded.indexes:
+            yield text
+        else:
+            yield from text.split(",")
+
+
+def _candidates(
     loaded: LoadedModel,
     profile: Profile,
     eligible: Bools,
@@ -82,21 +112,27 @@ def _pool(
     random: np.random.Generator | None,
     options: Options,
 ) -> Ints:
+    """Return the items to score: those that the request names, or else those that the profile proposes."""
     if options.candidates is not None:
         return np.flatnonzero(eligible)
-    items = profile.candidates(eligible)
-    if boosted is not None and options.boost_factor != 1:  # the items that gain need their own chance to get in
-        items = _union(items, profile.candidates(eligible & (boosted == (options.boost_factor > 1))))
+    candidates = profile.candidates(eligible)
+    if boosted is not None and options.boost_factor != 1:
+        # The items that gain need their own chance to become candidates. Under a factor below 1, that is the others.
+        gaining = boosted if options.boost_factor > 1 else ~boosted
+        candidates = _union(candidates, profile.candidates(eligible & gaining))
     if random and len(eligible):
-        drawn = random.integers(len(eligible), size=_WILD_CARDS)
-        items = _union(items, drawn[eligible[drawn] & _in_tail(loaded, drawn)])
-    return items
+        drawn = random.integers(len(eligible), size=_EXPLORATION_DRAWS)
+        usable = eligible[drawn] & _in_long_tail(loaded, drawn)
+        candidates = _union(candidates, drawn[usable])
+    return candidates
 
 
 def _union(items: Ints, more: Ints) -> Ints:
+    """Return each item once, in the first array's type, for which the kernels are already compiled."""
     both = np.sort(np.concatenate([items, more], dtype=items.dtype))
-    return both[np.diff(both, prepend=-1) > 0]
+    is_first = np.diff(both, prepend=-1) > 0
+    return both[is_first]
 
 
-def _in_tail(loaded: LoadedModel, items: Ints) -> Bools:
-    return lookup(loaded.popularity, items) <= loaded.tail_likes
+def _in_long_tail(loaded: LoadedModel, items: Ints) -> Bools:
+    return lookup(loaded.popularity, items) <= loaded.long_tail_likes

@@ -18,91 +18,123 @@ from service.serving.filters.matching import Matcher
 from service.training.artifact import Artifact
 from storage.values import timestamps
 
-_TAIL = 0.8  # the share of the liked items that counts as the long tail
+_LONG_TAIL_SHARE = 0.8  # of the items that have a like
 
 
 @dataclass(frozen=True)
 class LoadedModel:
-    """Requests in flight keep theirs while a newer one takes its place."""
+    """One model version in memory, ready to serve.
 
-    version: int | None
+    A change of the catalogue makes a new one, so requests in flight keep theirs while a newer one takes its place.
+    """
+
+    # These are as training left them.
+    version: int | None  # None for the fallback that answers until a model is trained
     method: str
     scale: RatingScale
-    taken_at: int
-    bundle: Artifact  # as it was trained; the fields below follow the catalogue
-    tail_likes: float  # the long tail is the items with at most this many likes
+    snapshot_time: int  # when the training data was read
+    artifact: Artifact
+    long_tail_likes: float  # the long tail is the items with at most this many likes
+
+    # These follow the catalogue.
     revision: int
     model: Model
     similarity_index: SimilarityIndex | None
     matcher: Matcher
-    shown: Bools
-    # These two only grow, so that revisions can share them: `shown` says how much of them is this one's.
+    shown: Bools  # which items may be listed
+
+    # These two only grow, so that revisions can share them. The first `n_items` entries are this revision's.
     item_ids: list[str]
     indexes: dict[str, int]
 
     @classmethod
-    def of(cls, version: int | None, method: str, bundle: Artifact, snapshot: Mapping[str, Any]) -> "LoadedModel":
-        ids, likes = bundle.item_ids.to_list(), bundle.fitted.popularity
+    def of(cls, version: int | None, method: str, artifact: Artifact, snapshot: Mapping[str, Any]) -> "LoadedModel":
+        """Prepare an artifact for serving. `snapshot` is the version's record of the data that it was trained on."""
+        item_ids = artifact.item_ids.to_list()
+        columns = {column.name: column for column in artifact.columns}
         return cls(
             version=version,
             method=method,
             scale=scales.of(snapshot["scale"]),
-            taken_at=snapshot["taken_at"],
-            bundle=bundle,
-            tail_likes=float(np.quantile(likes[likes > 0], _TAIL)) if likes.any() else 0,
+            snapshot_time=snapshot["taken_at"],
+            artifact=artifact,
+            long_tail_likes=_long_tail_likes(artifact.fitted.popularity),
             revision=snapshot["catalogue_revision"],
-            model=bundle.fitted.model,
-            similarity_index=bundle.similarity_index,
-            matcher=Matcher({column.name: column for column in bundle.columns}, {}, len(ids)),
-            shown=bundle.shown,
-            item_ids=ids,
-            indexes={item_id: index for index, item_id in enumerate(ids)},
+            model=artifact.fitted.model,
+            similarity_index=artifact.similarity_index,
+            matcher=Matcher(columns, edits={}, n_items=len(item_ids)),
+            shown=artifact.shown,
+            item_ids=item_ids,
+            indexes={item_id: index for index, item_id in enumerate(item_ids)},
         )
+
+    @property
+    def n_items(self) -> int:
+        return len(self.shown)
 
     @property
     def popularity(self) -> Floats:
-        return self.bundle.fitted.popularity
+        """Each item's likes at training. Items that were added since have no entry."""
+        return self.artifact.fitted.popularity
 
     @property
     def taste(self) -> TasteSpace | None:
+        """The item vectors that similar items and diversity are measured in."""
         return self.similarity_index.taste(self.model) if self.similarity_index else None
 
-    def advanced(self, revision: int, changed: Sequence[Any]) -> "LoadedModel":
-        """After these (id, attributes, shown) rows."""
+    def with_changes(self, revision: int, changed: Sequence[Any]) -> "LoadedModel":
+        """Return the model at a later revision. `changed` has (id, attributes as JSON, shown) for each changed item."""
         if not changed:
             return replace(self, revision=revision)
-        for item_id, _, _ in changed:
+        changed_ids, attribute_texts, now_shown = zip(*changed, strict=True)
+        for item_id in changed_ids:
             if item_id not in self.indexes:
                 self.indexes[item_id] = len(self.item_ids)
                 self.item_ids.append(item_id)
-        items = np.array([self.indexes[row[0]] for row in changed], np.int32)
-        shown = np.pad(self.shown, (0, len(self.item_ids) - len(self.shown)))
-        shown[items] = [row[2] for row in changed]
-        texts = [row[1] for row in changed]
-        attributes = list(map(orjson.loads, texts))
+        items = np.array([self.indexes[item_id] for item_id in changed_ids], np.int32)
+
+        n_added = len(self.item_ids) - self.n_items
+        shown = np.pad(self.shown, (0, n_added))
+        shown[items] = now_shown
+
+        attributes = [orjson.loads(text) for text in attribute_texts]
+        model = self.model.with_items(items, attributes)
+        similarity_index = self.similarity_index.with_items(items, attributes) if self.similarity_index else None
+        edits = dict(zip(items.tolist(), attribute_texts, strict=True))
+        matcher = self.matcher.with_edits(edits, len(shown))
         return replace(
-            self,
-            revision=revision,
-            model=self.model.with_items(items, attributes),
-            similarity_index=self.similarity_index and self.similarity_index.with_items(items, attributes),
-            matcher=self.matcher.edited(dict(zip(items.tolist(), texts, strict=True)), len(shown)),
-            shown=shown,
+            self, revision=revision, model=model, similarity_index=similarity_index, matcher=matcher, shown=shown
         )
 
     def find(self, item_ids: Iterable[str]) -> Ints:
-        """Indexes, with one past the last for an unknown item."""
-        unknown = len(self.shown)
-        return np.minimum(np.fromiter(map(self.indexes.get, item_ids, repeat(unknown)), np.int32), unknown)
+        """Return the index of each item. An unknown item gets `n_items`, which is one past the last."""
+        unknown = self.n_items
+        items = np.fromiter(map(self.indexes.get, item_ids, repeat(unknown)), np.int32)
+        return np.minimum(items, unknown)  # a later revision may have added to `indexes`
 
     def known(self, item_ids: Iterable[str]) -> Ints:
+        """Return the indexes of the items that are known, and leave out the others."""
         items = self.find(item_ids)
-        return items[items < len(self.shown)]
+        return items[items < self.n_items]
 
     def history(self, columns: Sequence[Sequence[Any]] = (), attributes: str = "{}") -> History:
-        """From item ids, ratings, times and events. Unknown items say nothing, and are left out."""
-        ids, ratings, times, events = columns or ((), (), (), ())
-        items, strengths = self.find(ids), self.scale.strengths.take(events) if any(events) else 1
+        """Build a history from columns of item ids, ratings, times and events, and the user's attributes as JSON.
+
+        Unknown items say nothing, and are left out.
+        """
+        item_ids, ratings, times, events = columns or ((), (), (), ())
+        items = self.find(item_ids)
+        strengths = self.scale.strengths.take(events) if any(events) else 1
         seconds = np.array(times, np.float64) / timestamps.SECOND
         history = History.of(self.scale.for_models, items, ratings, seconds, orjson.loads(attributes), strengths)
-        known = history.items < len(self.shown)
-        return history if np.count_nonzero(known) == len(known) else history.part_of(known)
+        known = history.items < self.n_items
+        if np.count_nonzero(known) == len(known):
+            return history
+        return history.part_of(known)
+
+
+def _long_tail_likes(likes: Floats) -> float:
+    """Return the most likes that an item of the long tail has."""
+    if not likes.any():
+        return 0
+    return float(np.quantile(likes[likes > 0], _LONG_TAIL_SHARE))

@@ -8,10 +8,13 @@ MAX_DEPTH = 1000
 MAX_CANDIDATES = 5000
 MAX_MEMBERS = 50
 MAX_BOOST = 1000
-STRATEGIES = ("average", "least-misery", "nash")  # of models.groups, which is too slow to import for `--help`
+# These repeat models.ranking.groups, which is too slow to import for `cascade --help`.
+STRATEGIES = ("average", "least-misery", "nash")
 
 
 class Options(NamedTuple):
+    """The options of every list call. They are hashable, because they are part of the answer cache's key."""
+
     n: int = 10
     offset: int = 0
     filter: str | None = None
@@ -28,6 +31,9 @@ class Options(NamedTuple):
 
     @property
     def depth(self) -> int:
-        if (depth := self.n + self.offset) > max(MAX_DEPTH, len(self.candidates or ())):
+        """The length of the list up to the end of this page. Raises if that is over the limit."""
+        depth = self.n + self.offset
+        n_candidates = len(self.candidates or ())
+        if depth > max(MAX_DEPTH, n_candidates):
             raise InvalidError(f"n + offset must be at most {MAX_DEPTH}, not {depth}", "n")
         return depth

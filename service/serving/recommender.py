@@ -1,8 +1,8 @@
-"""Lists for users, visitors and groups, and predictions, from the histories as they are now."""
+"""Answer requests for lists and predicted ratings, from the users' histories as they are now."""
 
 import threading
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -14,7 +14,7 @@ from models.ranking.ordering import Tier
 from service.data import scale
 from service.data.ratings import to_rows
 from service.serving import lists, response
-from service.serving.lists import Subject
+from service.serving.lists import ListTarget
 from service.serving.loaded_model import LoadedModel
 from service.serving.model_cache import ModelCache
 from service.serving.options import Options
@@ -24,107 +24,146 @@ from storage.operations import state
 from storage.operations.state import Revisions
 
 _CACHE_BYTES = 16 * 2**20
-_ENTRY_BYTES = 1024  # about what a key and its bookkeeping take
+_MAX_ENTRY_BYTES = _CACHE_BYTES // 16
+_OVERHEAD_BYTES = 1024  # about what an entry's key and bookkeeping take
 
 
 class Answer(NamedTuple):
+    """The body of a list's response, with what monitoring needs to know about it."""
+
     json: bytes
     personal: bool  # whether the list begins with the method's own choice, and not with a fallback
     version: int | None = None
     stored_user: str | None = None  # whose list it is, if the store has that user
 
 
-def answer(
-    loaded: LoadedModel, subject: Subject, options: Options, heading: Mapping[str, Any], stored_user: str | None = None
+class _CacheEntry(NamedTuple):
+    answer: Answer
+    size: int  # in bytes
+
+
+def build_answer(
+    loaded: LoadedModel,
+    target: ListTarget,
+    options: Options,
+    other_fields: Mapping[str, Any],
+    stored_user: str | None = None,
 ) -> Answer:
-    page = lists.page(loaded, subject, options)
-    items = response.describe(loaded, subject, page, options)
-    if isinstance(group := subject.profile, Group):
-        _add_members(
-            items, heading["user_ids"], [response.predicted(loaded, each, page.listed.items) for each in group.members]
-        )
-    personal = not subject.profile.fallback and bool(items) and page.listed.tiers[0] != Tier.POPULAR
-    return Answer(
-        orjson.dumps({**heading, "model_version": loaded.version, "items": items}),
-        bool(personal),
-        loaded.version,
-        stored_user,
-    )
-
-
-def _add_members(items: list[dict[str, Any]], user_ids: Sequence[str], predictions: list[list[float | None]]) -> None:
-    for item, theirs in zip(items, zip(*predictions, strict=True), strict=True):
-        item["predicted_rating"] = None if None in theirs else round(sum(theirs) / len(theirs), 3)
-        item["predicted_ratings"] = dict(zip(user_ids, theirs, strict=True))
-
-
-def subject_of(loaded: LoadedModel, name: str, history: History) -> Subject:
-    return Subject(name, loaded.model.fold_in(history), [history.items])
+    """Make the target's list, and encode it with the response's other fields."""
+    page = lists.page(loaded, target, options)
+    items = response.describe(loaded, target, page, options)
+    if isinstance(target.profile, Group):
+        members = dict(zip(other_fields["user_ids"], target.profile.members, strict=True))
+        response.add_member_ratings(loaded, members, page, items)
+    personal = not target.profile.fallback and bool(items) and bool(page.listed.tiers[0] != Tier.POPULAR)
+    body = orjson.dumps({**other_fields, "model_version": loaded.version, "items": items})
+    return Answer(body, personal, loaded.version, stored_user)
 
 
 class Recommender:
+    """One process's way in to serving. It holds the loaded models, and a cache of users' lists.
+
+    With `warm`, it prepares every kind of answer when it loads a version. A single answer does not need that.
+    """
+
     def __init__(self, store: Store, warm: bool = True) -> None:
-        """A warm one prepares every kind of answer when it loads a version; a single answer does not need that."""
         self.store = store
         self.model_cache = ModelCache(store, warm)
-        self._answers = LRUCache[Any, tuple[Answer, int]](_CACHE_BYTES, lambda entry: entry[1])
+        self._answers = LRUCache[Hashable, _CacheEntry](_CACHE_BYTES, lambda entry: entry.size)
         self._answers_lock = threading.Lock()
 
     def revisions(self, user_id: str | None = None) -> Revisions:
+        """Read the counters that say how current an answer must be."""
         return state.revisions(self.store, user_id)
 
     def is_ready(self) -> bool:
-        """Raises if the database does not answer. A worker that is changing versions stays ready."""
+        """Return whether a model is loaded, or none is trained yet. Raises if the database does not answer.
+
+        A worker that is changing versions stays ready.
+        """
         return self.revisions().active_version is None or self.model_cache.has_model
 
     def for_user(self, user_id: str, options: Options, revisions: Revisions) -> Answer:
-        """`revisions` must be this user's, read during this request."""
+        """Return a user's list. `revisions` must be this user's, read during this request."""
         loaded = self.model_cache.get(revisions, options.model, user_id)
         # Everything that the answer depends on is in its key, so a cached answer is never stale.
-        key = user_id, revisions.user, revisions.generation, loaded.version, loaded.revision, options
+        key = (user_id, revisions.user, revisions.generation, loaded.version, loaded.revision, options)
         with self._answers_lock:
-            if entry := self._answers.get(key):
-                return entry[0]
-        history = loaded.history() if revisions.user is None else self.history(loaded, user_id)
-        stored_user = None if revisions.user is None else user_id
-        made = answer(loaded, subject_of(loaded, user_id, history), options, {"user_id": user_id}, stored_user)
-        size = len(made.json) + len(options.filter or "") + len(options.boost or "") + _ENTRY_BYTES
-        if loaded.version and options.candidates is None and not options.exclude and size < _CACHE_BYTES / 16:
-            kept = made._replace(json=bytes(memoryview(made.json)))  # orjson's bytes hold on to their whole buffer
-            with self._answers_lock:
-                self._answers[key] = kept, size
-        return made
+            entry = self._answers.get(key)
+        if entry:
+            return entry.answer
+
+        if revisions.user is None:
+            stored_user = None
+            history = loaded.history()
+        else:
+            stored_user = user_id
+            history = self.history(loaded, user_id)
+        target = ListTarget.from_history(loaded, user_id, history)
+        answer = build_answer(loaded, target, options, {"user_id": user_id}, stored_user)
+        self._cache(key, answer, options)
+        return answer
+
+    def _cache(self, key: Hashable, answer: Answer, options: Options) -> None:
+        """Keep an answer for later requests, if it is safe and small enough to keep."""
+        if not answer.version:  # the fallback's counts change with every rating, which the key does not show
+            return
+        if options.candidates is not None or options.exclude:  # these would make the key large
+            return
+        size = len(answer.json) + len(options.filter or "") + len(options.boost or "") + _OVERHEAD_BYTES
+        if size >= _MAX_ENTRY_BYTES:
+            return
+        body = bytes(memoryview(answer.json))  # a copy, because orjson's bytes hold on to their whole buffer
+        entry = _CacheEntry(answer._replace(json=body), size)
+        with self._answers_lock:
+            self._answers[key] = entry
 
     def for_visitor(self, posted: Sequence[Mapping[str, Any]], options: Options, revisions: Revisions) -> Answer:
-        """For a history that is not stored."""
+        """Return the list for a history that comes with the request, and is not stored."""
         loaded = self.model_cache.get(revisions, options.model)
-        columns = ratings.as_history(to_rows(posted, scale.parse(revisions.scale), "history[{}].rating"))
+        rows = to_rows(posted, scale.parse(revisions.scale), "history[{}].rating")
+        history = loaded.history(ratings.as_history(rows))
         name = "".join(sorted(row["item_id"] for row in posted))
-        return answer(loaded, subject_of(loaded, name, loaded.history(columns)), options, {"user_id": None})
+        target = ListTarget.from_history(loaded, name, history)
+        return build_answer(loaded, target, options, {"user_id": None})
 
     def for_group(self, user_ids: Sequence[str], strategy: str, options: Options, revisions: Revisions) -> Answer:
-        loaded, user_ids = self.model_cache.get(revisions, options.model), list(dict.fromkeys(user_ids))
-        histories = [self.history(loaded, user_id) for user_id in user_ids]
-        group = Group([loaded.model.fold_in(history) for history in histories], strategy)
-        subject = Subject("".join(sorted(user_ids)), group, [history.items for history in histories])
-        return answer(loaded, subject, options, {"user_ids": user_ids, "strategy": strategy})
+        """Return one list for several users. `strategy` says how their scores are combined."""
+        loaded = self.model_cache.get(revisions, options.model)
+        member_ids = list(dict.fromkeys(user_ids))
+        histories = [self.history(loaded, user_id) for user_id in member_ids]
+        profiles = [loaded.model.fold_in(history) for history in histories]
+        target = ListTarget(
+            name="".join(sorted(member_ids)),
+            profile=Group(profiles, strategy),
+            seen=[history.items for history in histories],
+        )
+        return build_answer(loaded, target, options, {"user_ids": member_ids, "strategy": strategy})
 
     def predict(self, pairs: Sequence[Mapping[str, str]], revisions: Revisions) -> dict[str, Any]:
-        """In an A/B test each user's version answers, and the reply names the active one if it took both."""
-        predictions = [dict[str, Any](pair) for pair in pairs]
+        """Predict the rating of each pair of a user and an item.
+
+        In an A/B test each user's own version answers. If both versions did, the response names the active one.
+        """
+        predictions: list[dict[str, Any]] = [dict(pair) for pair in pairs]
         by_user = defaultdict(list)
         for prediction in predictions:
             by_user[prediction["user_id"]].append(prediction)
-        used = set()
-        for user_id, theirs in by_user.items():
+
+        versions_used = set()
+        for user_id, user_predictions in by_user.items():
             loaded = self.model_cache.get(revisions, user_id=user_id)
-            used.add(loaded.version)
+            versions_used.add(loaded.version)
             profile = loaded.model.fold_in(self.history(loaded, user_id))
-            items = loaded.find(prediction["item_id"] for prediction in theirs)
-            for prediction, rating in zip(theirs, response.predicted(loaded, profile, items), strict=True):
+            items = loaded.find(prediction["item_id"] for prediction in user_predictions)
+            predicted = response.predicted_ratings(loaded, profile, items)
+            for prediction, rating in zip(user_predictions, predicted, strict=True):
                 prediction["predicted_rating"] = rating
-        version = used.pop() if len(used) == 1 else self.model_cache.get(revisions).version
+
+        version = versions_used.pop() if len(versions_used) == 1 else self.model_cache.get(revisions).version
         return {"model_version": version, "predictions": predictions}
 
     def history(self, loaded: LoadedModel, user_id: str) -> History:
-        return loaded.history(*ratings.history(self.store, user_id))
+        """Read a user's history from the store, with this model's item indexes."""
+        columns, attributes = ratings.history(self.store, user_id)
+        return loaded.history(columns, attributes)

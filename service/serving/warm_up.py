@@ -5,21 +5,35 @@ import numpy as np
 from models.core.data import History
 from models.ranking.groups import Group
 from service.serving import lists, response
-from service.serving.lists import Subject
+from service.serving.lists import ListTarget
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
 
+_HISTORY_LENGTH = 6
+
 
 def warm_up(loaded: LoadedModel) -> None:
-    scale, size = loaded.scale, min(len(loaded.popularity), 6)
-    some = np.argsort(-loaded.popularity)[:size]
-    rated = History.of(scale.for_models, some, np.resize([scale.high, scale.high, scale.low], size), np.arange(size))
-    profiles = [loaded.model.fold_in(history) for history in (History.of(scale.for_models), rated)]
+    """Make lists for a new user, a user with ratings and a group, find similar users, and apply an item's edit."""
+    history = _sample_history(loaded)
+    empty_history = History.of(loaded.scale.for_models)
+    profiles = [loaded.model.fold_in(empty_history), loaded.model.fold_in(history)]
+    some_ids = tuple(loaded.item_ids[: len(history)])
     for profile in (*profiles, Group(profiles, "nash")):
-        subject = Subject("", profile, [])
-        for options in (Options(diversity=0.5, explain=True), Options(candidates=tuple(loaded.item_ids[:size]))):
-            response.describe(loaded, subject, lists.page(loaded, subject, options), options)
+        target = ListTarget(name="", profile=profile, seen=[])
+        for options in (Options(diversity=0.5, explain=True), Options(candidates=some_ids)):
+            page = lists.page(loaded, target, options)
+            response.describe(loaded, target, page, options)
     if loaded.similarity_index:
-        loaded.similarity_index.user_similarities(loaded.model, rated)
-    if size:
-        loaded.advanced(loaded.revision, [(loaded.item_ids[0], "{}", True)])
+        loaded.similarity_index.user_similarities(loaded.model, history)
+    if some_ids:
+        edit = (some_ids[0], "{}", True)
+        loaded.with_changes(loaded.revision, [edit])
+
+
+def _sample_history(loaded: LoadedModel) -> History:
+    """Make up likes and dislikes of the most popular items."""
+    scale = loaded.scale
+    items = np.argsort(-loaded.popularity)[:_HISTORY_LENGTH]
+    ratings = np.resize([scale.high, scale.high, scale.low], len(items))
+    times = np.arange(len(items))
+    return History.of(scale.for_models, items, ratings, times)

@@ -1,4 +1,4 @@
-"""Items by attribute value, sorted, so that any comparison is one slice."""
+"""An inverted index from attribute values to items. The values are sorted, so that any comparison is one slice."""
 
 import hashlib
 from bisect import bisect_left, bisect_right
@@ -12,70 +12,102 @@ from models.core.data import Attributes, Floats, Ints
 from models.core.parts import Part
 from service.training.texts import Texts
 
-_KEPT_CHARACTERS = 100
-_LONGEST_SET = 100
+_MAX_KEY_CHARACTERS = 100
+_MAX_SET_LENGTH = 100
+
+ItemsByValue = dict[Any, list[int]]
 
 
 class Postings(Part):
-    """The items that have `values[v]` are `items[starts[v]:starts[v + 1]]`."""
+    """The items by value, for one attribute and one kind of value.
+
+    The items that have `values[v]` are `items[starts[v]:starts[v + 1]]`.
+    """
 
     values: Floats | Texts  # ascending
     starts: Ints
     items: Ints
 
     def find(self, operator: str, value: Any) -> Ints:
+        """Return the items that have a value which is =, <, <=, > or >= this one."""
         values: Any = self.values
         key = _key(value)
-        low = 0 if "<" in operator else (bisect_left if "=" in operator else bisect_right)(values, key)
-        high = len(values) if ">" in operator else (bisect_right if "=" in operator else bisect_left)(values, key)
-        return self.items[self.starts[low] : self.starts[high]]
+        first = 0
+        end = len(values)
+        if operator in ("=", ">="):
+            first = bisect_left(values, key)
+        elif operator == ">":
+            first = bisect_right(values, key)
+        if operator in ("=", "<="):
+            end = bisect_right(values, key)
+        elif operator == "<":
+            end = bisect_left(values, key)
+        return self.items[self.starts[first] : self.starts[end]]
 
 
 class Column(Part):
+    """The index of one attribute."""
+
     name: str
-    items: Ints  # that have the attribute
+    items: Ints  # all that have the attribute
     postings: dict[str, Postings]  # by kind of value
 
 
-def kind(value: Any) -> str:
-    return "text" if isinstance(value, str) else "boolean" if isinstance(value, bool) else "number"
+def kind_of(value: Any) -> str:
+    """Return "text", "boolean" or "number". Only values of one kind are compared."""
+    if isinstance(value, str):
+        return "text"
+    if isinstance(value, bool):
+        return "boolean"
+    return "number"
 
 
-def build(things: Iterable[tuple[int, Attributes]]) -> list[Column]:
-    """From pairs of an item and its attributes."""
-    holders: dict[str, list[int]] = defaultdict(list)
-    found: dict[str, dict[str, dict[Any, list[int]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    for item, attributes in things:
-        for name, value in attributes.items():
-            holders[name].append(item)
-            for entry in _entries(value):
-                found[name][kind(entry)][_key(entry)].append(item)
-    return [
-        Column(name, np.array(items, np.int32), {sort: _postings(by_value) for sort, by_value in found[name].items()})
-        for name, items in holders.items()
-    ]
+def build(catalogue: Iterable[tuple[int, Attributes]]) -> list[Column]:
+    """Return a column for each attribute, from pairs of an item and its attributes."""
+    items_by_name: dict[str, list[int]] = defaultdict(list)
+    by_name_and_kind: dict[str, dict[str, ItemsByValue]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    for item, attributes in catalogue:
+        for name, attribute in attributes.items():
+            items_by_name[name].append(item)
+            for value in _comparable_values(attribute):
+                items_by_value = by_name_and_kind[name][kind_of(value)]
+                items_by_value[_key(value)].append(item)
+
+    columns = []
+    for name, items in items_by_name.items():
+        postings = {kind: _to_postings(items_by_value) for kind, items_by_value in by_name_and_kind[name].items()}
+        columns.append(Column(name, np.array(items, np.int32), postings))
+    return columns
 
 
-def _entries(value: Any) -> list[Any]:
-    """A short list of whole numbers, such as sizes, is a set like a tag list. Other vectors can't be compared."""
-    if not isinstance(value, list):
-        return [value]
-    is_set = value and (
-        isinstance(value[0], str) or (len(value) <= _LONGEST_SET and all(type(n) is int for n in value))
-    )
-    return value if is_set else []
+def _comparable_values(attribute: Any) -> list[Any]:
+    """Return the values of an attribute that a filter can compare with.
+
+    A list of tags is a set of values, and so is a short list of whole numbers, such as sizes. Other vectors have none.
+    """
+    if not isinstance(attribute, list):
+        return [attribute]
+    if attribute and isinstance(attribute[0], str):
+        return attribute
+    if len(attribute) <= _MAX_SET_LENGTH and all(type(number) is int for number in attribute):
+        return attribute
+    return []
 
 
 def _key(value: Any) -> Any:
+    """Return the value as the index holds it. A long text is cut short, and a hash keeps it apart from others."""
     if not isinstance(value, str):
         return float(value)
-    if len(value) <= _KEPT_CHARACTERS:
+    if len(value) <= _MAX_KEY_CHARACTERS:
         return value
-    return value[:_KEPT_CHARACTERS] + hashlib.blake2b(value.encode(), digest_size=8).hexdigest()
+    digest = hashlib.blake2b(value.encode(), digest_size=8).hexdigest()
+    return value[:_MAX_KEY_CHARACTERS] + digest
 
 
-def _postings(by_value: dict[Any, list[int]]) -> Postings:
-    values = sorted(by_value)
-    items = np.array([item for value in values for item in by_value[value]], np.int32)
-    starts = np.cumsum([0, *(len(by_value[value]) for value in values)])
-    return Postings(Texts.of(values) if isinstance(values[0], str) else np.array(values), starts, items)
+def _to_postings(items_by_value: ItemsByValue) -> Postings:
+    keys = sorted(items_by_value)
+    values = Texts.of(keys) if isinstance(keys[0], str) else np.array(keys)
+    counts = [len(items_by_value[key]) for key in keys]
+    starts = np.cumsum([0, *counts])
+    items = np.array([item for key in keys for item in items_by_value[key]], np.int32)
+    return Postings(values, starts, items)
