@@ -7,39 +7,54 @@ from typing import NamedTuple
 import numpy as np
 
 from evaluation.metrics import formulas
-from evaluation.metrics.tally import Tally
+from evaluation.metrics.ratios import Ratios
 
 
-class Shown(NamedTuple):
+class ShownList(NamedTuple):
+    """A list that a user was served. A rating counts for it if it is dated from `start` up to `end`."""
+
     user: int
-    start: int  # a rating counts for the list if it is dated from `start` up to `end`
+    start: int
     end: int
-    predictions: Mapping[str, float | None]  # by item
+    predictions: Mapping[str, float | None]  # by item id
 
 
-class Reaction(NamedTuple):
+class Feedback(NamedTuple):
+    """A user's rating, like or event for one item."""
+
     time: int
     rating: float | None
     liked: bool
 
 
-def score(lists: Sequence[Shown], reactions: Mapping[int, Mapping[str, Reaction]], users: int) -> Tally:
-    """A rating's error counts once, against the last list that offered the item, however many did."""
+def score(lists: Sequence[ShownList], feedback: Mapping[int, Mapping[str, Feedback]], n_users: int) -> Ratios:
+    """Return the lists' hit rate, RMSE and MAE. `feedback` is by user, and then by item id.
+
+    A rating's error counts once, against the last list that offered the item, however many did.
+    """
     lists = sorted(lists, key=lambda shown: shown.start)
-    hits, pairs = np.zeros(len(lists), bool), {}
-    for place, shown in enumerate(lists):
-        theirs = reactions.get(shown.user, {})
-        for item in theirs.keys() & shown.predictions.keys():
-            if shown.start <= theirs[item].time < shown.end:
-                hits[place] |= theirs[item].liked
-                pairs[shown.user, item] = shown.user, theirs[item].rating, shown.predictions[item]
-    owners, ratings, predicted = np.array(list(pairs.values()), float).reshape(-1, 3).T
-    errors = formulas.errors(owners.astype(int), users, ratings, predicted)
-    hit_rate = formulas.hit_rate(np.array([shown.user for shown in lists], int), users, hits)
+    has_hit = np.zeros(len(lists), bool)
+    rows_by_pair = {}
+    for position, shown in enumerate(lists):
+        by_item = feedback.get(shown.user, {})
+        for item_id in by_item.keys() & shown.predictions.keys():
+            given = by_item[item_id]
+            if shown.start <= given.time < shown.end:
+                has_hit[position] |= given.liked
+                rows_by_pair[shown.user, item_id] = (shown.user, given.rating, shown.predictions[item_id])
+
+    rows = np.array(list(rows_by_pair.values()), float)  # None becomes NaN
+    row_users, ratings, predicted = rows.reshape(-1, 3).T
+    errors = formulas.errors(row_users.astype(int), n_users, ratings, predicted)
+    list_users = np.array([shown.user for shown in lists], int)
+    hit_rate = formulas.hit_rate(list_users, n_users, has_hit)
     return {"hit_rate": hit_rate, "rmse": errors["rmse"], "mae": errors["mae"]}
 
 
 def is_challenged(test_id: int, share: float, user_id: str) -> bool:
-    """A user's arm in an A/B test: the same on every machine, and independent of their arm in any other test."""
+    """Return whether the user gets the challenger in this A/B test.
+
+    The answer is the same on every machine, and independent of the answer for any other test.
+    """
     digest = hashlib.blake2s(f"{test_id}:{user_id}".encode(), digest_size=4).digest()
     return int.from_bytes(digest) < share * 2**32

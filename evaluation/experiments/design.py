@@ -1,4 +1,4 @@
-"""What an experiment is: methods with parameters, a split and a seed."""
+"""The design of an experiment: methods with parameters, a split and a seed."""
 
 import itertools
 import math
@@ -30,7 +30,10 @@ SETTINGS = (
 
 @dataclass(frozen=True)
 class Design:
-    """All fields are JSON values. A variant is one method with one value for each parameter that is set."""
+    """A checked experiment. All fields are JSON values, and `SETTINGS` describes most of them.
+
+    A variant is one `method` with its `params`, which have one value for each parameter that is set.
+    """
 
     variants: list[dict[str, Any]]
     split: str | None
@@ -43,78 +46,113 @@ class Design:
     study: str | None = None
 
     def split_of(self, data: Dataset) -> Split:
+        """Return the split of this data, with the defaults filled in."""
         kind = self.split or suited_to(data)
-        return Split(kind, self.folds or KINDS[kind].folds, self.test_share, self.seed)
+        folds = self.folds or KINDS[kind].folds
+        return Split(kind, folds, self.test_share, self.seed)
 
 
 def plan(methods: Sequence[Mapping[str, Any]] = (), study: str | None = None, **given: Any) -> Design:
-    """A checked design, from entries of `method` and `params`, where lists of values make a grid."""
-    try:
-        settings: dict[str, Any] = {param.name: param.default for param in SETTINGS} | parse_params(SETTINGS, given)
-    except MethodError as error:
-        raise MethodError(error.message, (error.field or "").removeprefix("params.")) from None
-    if settings["split"] is None and settings["folds"] not in (None, 1):
-        settings["split"] = "kfold"
-    if settings["split"] == "kfold" and settings["folds"] == 1:
-        raise MethodError("must be at least 2 for kfold", "folds")
+    """Check a request and return its design.
+
+    Each entry of `methods` has a `method` and perhaps `params`, in which lists of values make a grid.
+    """
+    settings = _parse_settings(given)
+    entries = methods or [{"method": name} for name in USUAL_METHODS]
     variants: list[dict[str, Any]] = []
-    for entry in methods or [{"method": name} for name in USUAL_METHODS]:
-        variants += [variant for variant in _grid(entry) if variant not in variants]
+    for entry in entries:
+        for variant in _expand_grid(entry):
+            if variant not in variants:
+                variants.append(variant)
         _check_size(len(variants))
     return Design(variants, study=study, **settings)
 
 
-def from_text(methods: Sequence[str], params: Mapping[str, str]) -> list[dict[str, Any]]:
-    """Entries for `plan`. A parameter goes to every method that has it, or as METHOD.KEY to that one."""
-    entries, unused = [], set(params)
-    for name in methods:
-        keys = {key: param for param in registry.find(name).params for key in (param.name, f"{name}.{param.name}")}
-        given = {param.name: _values(param, params[key]) for key, param in keys.items() if key in params}
-        entries.append({"method": name, "params": given})
-        unused -= keys.keys()
-    if unused:
-        valid = dict.fromkeys(param.name for name in methods for param in registry.find(name).params)
-        raise MethodError(f"no named method has it; valid ones: {', '.join(valid) or 'none'}", f"params.{min(unused)}")
-    return entries
+def _parse_settings(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a value for each of `SETTINGS`."""
+    settings: dict[str, Any] = {param.name: param.default for param in SETTINGS}
+    try:
+        settings |= parse_params(SETTINGS, given)
+    except MethodError as error:
+        # In a request these are fields of their own, and not inside `params`.
+        field = (error.field or "").removeprefix("params.")
+        raise MethodError(error.message, field) from None
+    if settings["split"] is None and settings["folds"] not in (None, 1):
+        settings["split"] = "kfold"
+    if settings["split"] == "kfold" and settings["folds"] == 1:
+        raise MethodError("must be at least 2 for kfold", "folds")
+    return settings
 
 
-def _values(param: Param, text: str) -> list[str]:
-    """Between commas; or between semicolons where a value is free text, such as a hybrid's list of methods."""
-    return [value.strip() for value in text.split(";" if param.kind is str and not param.choices else ",")]
-
-
-def _grid(entry: Mapping[str, Any]) -> list[dict[str, Any]]:
+def _expand_grid(entry: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return a variant for each combination of the entry's values."""
     method = registry.find(entry["method"])
-    axes = {name: given if isinstance(given, list) else [given] for name, given in entry.get("params", {}).items()}
-    if empty := [name for name, values in axes.items() if not values]:
-        raise MethodError("must have at least one value", f"params.{empty[0]}")
-    _check_size(math.prod(map(len, axes.values())))
-    points = (
-        parse_params(method.params, dict(zip(axes, row, strict=True))) for row in itertools.product(*axes.values())
-    )
-    distinct = {tuple(params.items()): params for params in points}
-    return [{"method": method.name, "params": params} for params in distinct.values()]
+    grid = {}
+    for name, given in entry.get("params", {}).items():
+        values = given if isinstance(given, list) else [given]
+        if not values:
+            raise MethodError("must have at least one value", f"params.{name}")
+        grid[name] = values
+    _check_size(math.prod(len(values) for values in grid.values()))
+
+    variants = []
+    for combination in itertools.product(*grid.values()):
+        chosen = dict(zip(grid, combination, strict=True))
+        variants.append({"method": method.name, "params": parse_params(method.params, chosen)})
+    return variants
 
 
-def _check_size(count: int) -> None:
-    if count > MAX_VARIANTS:
+def _check_size(n_variants: int) -> None:
+    if n_variants > MAX_VARIANTS:
         raise MethodError(f"these make more than {MAX_VARIANTS} combinations of a method and parameters", "methods")
 
 
+def from_text(methods: Sequence[str], params: Mapping[str, str]) -> list[dict[str, Any]]:
+    """Return the entries for `plan`, from the texts of a command line or a form.
+
+    A parameter given as KEY goes to every method that has it. One given as METHOD.KEY goes to that method alone.
+    """
+    entries = []
+    unused_keys = set(params)
+    for name in methods:
+        given = {}
+        for param in registry.find(name).params:
+            for key in (param.name, f"{name}.{param.name}"):  # the second overrides the first
+                if key in params:
+                    given[param.name] = _split_values(param, params[key])
+                    unused_keys.discard(key)
+        entries.append({"method": name, "params": given})
+    if unused_keys:
+        valid = dict.fromkeys(param.name for name in methods for param in registry.find(name).params)
+        listed = ", ".join(valid) or "none"
+        raise MethodError(f"no named method has it; valid ones: {listed}", f"params.{min(unused_keys)}")
+    return entries
+
+
+def _split_values(param: Param, text: str) -> list[str]:
+    """Split at commas, or at semicolons where a value is free text, such as a hybrid's list of methods."""
+    is_free_text = param.kind is str and not param.choices
+    separator = ";" if is_free_text else ","
+    return [value.strip() for value in text.split(separator)]
+
+
 def labels(variants: Sequence[Mapping[str, Any]]) -> list[str]:
-    """Without the parameters that several variants of a method all share."""
-    named = []
+    """Return each variant's label. Where a method has several variants, it shows only the parameters that differ."""
+    found = []
     for variant in variants:
-        kin = [other["params"] for other in variants if other["method"] == variant["method"]]
-        shared = set.intersection(*(set(params.items()) for params in kin)) if len(kin) > 1 else set()
-        named.append(
-            label({**variant, "params": dict(pair for pair in variant["params"].items() if pair not in shared)})
-        )
-    return named
+        params = variant["params"]
+        siblings = [other["params"] for other in variants if other["method"] == variant["method"]]
+        if len(siblings) > 1:
+            common = set.intersection(*(set(sibling.items()) for sibling in siblings))
+            params = {name: value for name, value in params.items() if (name, value) not in common}
+        found.append(label({"method": variant["method"], "params": params}))
+    return found
 
 
 def label(variant: Mapping[str, Any]) -> str:
-    shown = (
-        f"{name}={format(value, 'g' if type(value) is float else '')}" for name, value in variant["params"].items()
-    )
-    return " ".join([variant["method"], *shown])
+    """Return a variant's name for display, such as `trending half_life=0.05`."""
+    words = [variant["method"]]
+    for name, value in variant["params"].items():
+        text = f"{value:g}" if type(value) is float else str(value)
+        words.append(f"{name}={text}")
+    return " ".join(words)

@@ -1,4 +1,7 @@
-"""One method on one batch. `run_trial` is a plain function of its arguments, so any process can run it."""
+"""A trial: fit one method on one batch, and measure it on that batch's test rows.
+
+`run_trial` is a plain function of its arguments, so any process can run it.
+"""
 
 import logging
 import time
@@ -12,7 +15,7 @@ from cascade_errors import MethodError
 from evaluation.experiments.splits import Split
 from evaluation.metrics import formulas
 from evaluation.metrics.formulas import EMPTY
-from evaluation.metrics.tally import Tally
+from evaluation.metrics.ratios import Ratios
 from models import registry, training
 from models.core.data import Bools, Dataset, Floats, Ints
 from models.core.method import Method, Run
@@ -29,36 +32,41 @@ class Setup:
     data: Dataset
     split: Split
     users: Ints  # those who are scored, ascending
-    k: int
+    k: int  # the length of the lists
     features: csr_array  # items × content features
 
 
 @dataclass(frozen=True)
-class Answers:
-    """What a model said. The first two have a value for each test row, and the others a row for each scored user."""
+class ModelOutput:
+    """What a model predicted and recommended."""
 
+    # These have a value for each test row.
     predicted: Floats  # NaN where there is no prediction
-    accepted: Bools | None  # level 1's verdicts
+    accepted: Bools | None  # level 1's verdicts, if the method has one
+
+    # These have a row for each scored user, and a column for each rank.
     lists: Ints
-    obvious: Bools  # whether popularity would have listed that item too
+    in_popular_list: Bools  # whether popularity would have listed that item too
 
 
 @dataclass(frozen=True)
 class Trial:
-    owners: Ints  # for each test row, its user's place among the scored ones
+    """A trial's test rows, the model's output for them, and the metrics."""
+
+    row_users: Ints  # for each test row, its user's position in `Setup.users`
     items: Ints
     ratings: Floats
     liked: Bools
-    answers: Answers
-    tally: Tally
+    output: ModelOutput
+    ratios: Ratios
     fit_seconds: float
 
 
 def run_trial(setup: Setup, method: Method, params: Params, fold: int) -> Trial | str:
-    """The trial, or why it failed."""
+    """Return the trial, or a message that says why it failed."""
     try:
         with threadpool_limits(1):  # sums are then taken in one order, wherever the trial runs
-            return _trial(setup, method, params, fold)
+            return _fit_and_measure(setup, method, params, fold)
     except MethodError as error:
         return str(error)
     except Exception as error:
@@ -66,68 +74,107 @@ def run_trial(setup: Setup, method: Method, params: Params, fold: int) -> Trial 
         return f"{type(error).__name__}: {error}"
 
 
-def _trial(setup: Setup, method: Method, params: Params, fold: int) -> Trial:
-    data, started = setup.data, time.perf_counter()
-    cut = setup.split.cut(data, fold)
-    train, test = data.select(cut.train), data.select(cut.test & np.isin(data.users, setup.users))
+def _fit_and_measure(setup: Setup, method: Method, params: Params, fold: int) -> Trial:
+    started = time.perf_counter()
+    data = setup.data
+    rows = setup.split.rows(data, fold)
+    train = data.select(rows.train)
+    test = data.select(rows.test & np.isin(data.users, setup.users))
     fitted = training.fit(method, train, params, Run(setup.split.seed))
-    seconds = time.perf_counter() - started
-    owners, answers = np.searchsorted(setup.users, test.users), _ask(fitted, setup, train, test)
-    tally = {**_of_lists(setup, train, test, owners, answers), **_of_ratings(setup, method, test, owners, answers)}
-    return Trial(owners, test.items, test.ratings, test.likes > 0, answers, tally, seconds)
+    fit_seconds = time.perf_counter() - started
+
+    output = _query(fitted, setup, train, test)
+    row_users = np.searchsorted(setup.users, test.users)
+    ratios = {
+        **_list_metrics(setup, train, test, row_users, output),
+        **_rating_metrics(setup, method, test, row_users, output),
+    }
+    return Trial(row_users, test.items, test.ratings, test.likes > 0, output, ratios, fit_seconds)
 
 
-def _ask(fitted: training.Fitted, setup: Setup, train: Dataset, test: Dataset) -> Answers:
-    """Ask as the service would: a list from the whole unseen catalogue, and a rating for each test item."""
-    predicted, accepted, gated = np.full(len(test), np.nan, np.float32), np.ones(len(test), bool), False
+def _query(fitted: training.Fitted, setup: Setup, train: Dataset, test: Dataset) -> ModelOutput:
+    """Ask the model as the service would: for a list from the whole unseen catalogue, and each test item's rating."""
+    predicted = np.full(len(test), np.nan, np.float32)
+    accepted = np.ones(len(test), bool)
+    has_level1 = False
     lists = np.full((len(setup.users), setup.k), EMPTY, np.int32)
-    obvious, by_popularity = np.zeros(lists.shape, bool), np.argsort(-fitted.popularity, kind="stable")
-    for place, user in enumerate(setup.users):
+    in_popular_list = np.zeros(lists.shape, bool)
+    by_popularity = np.argsort(-fitted.popularity, kind="stable")
+
+    for position, user in enumerate(setup.users):
         rows = slice(test.starts[user], test.starts[user + 1])
-        if rows.start == rows.stop:
+        test_items = test.items[rows]
+        if not len(test_items):
             continue
-        history, eligible = train.history(user), np.ones(train.n_items, bool)
-        eligible[history.items] = False
+        history = train.history(user)
         profile = fitted.model.fold_in(history)
+        eligible = np.ones(train.n_items, bool)
+        eligible[history.items] = False
+
         listed = recommend(profile, fitted.popularity, eligible, setup.k).items
-        lists[place, : len(listed)] = listed
-        popular = by_popularity[: setup.k + len(history)]
-        obvious[place] = (lists[place, :, None] == popular[eligible[popular]][: setup.k]).any(axis=1)
-        if (ratings := profile.predict(test.items[rows])) is not None:
+        lists[position, : len(listed)] = listed
+        most_popular = by_popularity[: setup.k + len(history)]
+        popular_list = most_popular[eligible[most_popular]][: setup.k]
+        in_popular_list[position] = np.isin(lists[position], popular_list)
+
+        ratings = profile.predict(test_items)
+        if ratings is not None:
             predicted[rows] = np.clip(ratings, train.scale.low, train.scale.high)
-        if (verdicts := profile.score(test.items[rows]).accepted) is not None:
-            accepted[rows], gated = verdicts, True
-    return Answers(predicted, accepted if gated else None, lists, obvious)
+        verdicts = profile.score(test_items).accepted
+        if verdicts is not None:
+            accepted[rows] = verdicts
+            has_level1 = True
+    return ModelOutput(predicted, accepted if has_level1 else None, lists, in_popular_list)
 
 
-def _of_lists(setup: Setup, train: Dataset, test: Dataset, owners: Ints, answers: Answers) -> Tally:
-    lists, scale = answers.lists, test.scale
+def _list_metrics(setup: Setup, train: Dataset, test: Dataset, row_users: Ints, output: ModelOutput) -> Ratios:
+    """Measure the recommended lists."""
+    lists = output.lists
+    n_users = len(lists)
 
-    def at_places(values: Floats) -> Floats:
-        table = csr_array((values, (owners, test.items)), shape=(len(lists), test.n_items))
-        return table[np.arange(len(lists))[:, None], lists].toarray() * (lists != EMPTY)
+    def of_listed_items(row_values: Floats) -> Floats:
+        """Look up each listed item's value among its user's test rows. It is 0 where there is no such row."""
+        table = csr_array((row_values, (row_users, test.items)), shape=(n_users, test.n_items))
+        found = table[np.arange(n_users)[:, None], lists].toarray()
+        return found * (lists != EMPTY)
 
-    neutral = (scale.low + scale.high) / 2
-    gains = np.where(np.isnan(test.ratings), test.likes * (scale.high - neutral), test.ratings - neutral).clip(0)
-    wanted = np.bincount(owners[test.likes > 0], minlength=len(lists))
+    hits = of_listed_items(test.likes) > 0
+    n_likes = np.bincount(row_users[test.likes > 0], minlength=n_users)
+    gains = _gains(test)
+    rating_counts = np.bincount(train.items, minlength=train.n_items)
     return {
-        **formulas.ranking(at_places(test.likes) > 0, wanted, answers.obvious),
-        "ranked_score": formulas.ranked_score(at_places(gains), owners, gains),
-        "novelty": formulas.novelty(lists, np.bincount(train.items, minlength=train.n_items), train.n_users),
+        **formulas.ranking(hits, n_likes, output.in_popular_list),
+        "ranked_score": formulas.ranked_score(of_listed_items(gains), row_users, gains),
+        "novelty": formulas.novelty(lists, rating_counts, train.n_users),
         "diversity": formulas.diversity(lists, setup.features),
     }
 
 
-def _of_ratings(setup: Setup, method: Method, test: Dataset, owners: Ints, answers: Answers) -> Tally:
-    users, liked, predicted, accepted = len(setup.users), test.likes > 0, answers.predicted, answers.accepted
-    known, as_like = ~np.isnan(test.ratings + predicted), test.scale.likes(predicted) > 0
-    at_threshold = formulas.decisions(owners[known], users, liked[known], as_like[known])
-    tally = {f"like_{name}": ratio for name, ratio in at_threshold.items()}
-    tally |= formulas.errors(owners, users, test.ratings, predicted)
-    if accepted is not None:
-        level1 = formulas.decisions(owners, users, liked, accepted)
-        tally |= {f"level1_{name}": level1[name] for name in ("precision", "recall", "f1")}
-        # The bounds hold where level 1 decides the side of the threshold. In the default method it only orders.
-        if method.name != registry.DEFAULT and known.any() and as_like[accepted].all():
-            tally |= formulas.error_bounds(owners, users, test.ratings, predicted, accepted, test.scale)
-    return tally
+def _gains(test: Dataset) -> Floats:
+    """Return how far each row is above the middle of the scale. A row without a rating counts by its strength."""
+    neutral = (test.scale.low + test.scale.high) / 2
+    without_rating = test.likes * (test.scale.high - neutral)
+    gains = np.where(np.isnan(test.ratings), without_rating, test.ratings - neutral)
+    return gains.clip(0)
+
+
+def _rating_metrics(setup: Setup, method: Method, test: Dataset, row_users: Ints, output: ModelOutput) -> Ratios:
+    """Measure the predicted ratings, and level 1's verdicts."""
+    n_users = len(setup.users)
+    liked = test.likes > 0
+    known = ~np.isnan(test.ratings) & ~np.isnan(output.predicted)
+    predicted_like = test.scale.likes(output.predicted) > 0
+
+    at_threshold = formulas.classification(row_users[known], n_users, liked[known], predicted_like[known])
+    ratios = {f"like_{name}": ratio for name, ratio in at_threshold.items()}
+    ratios |= formulas.errors(row_users, n_users, test.ratings, output.predicted)
+    if output.accepted is None:
+        return ratios
+
+    level1 = formulas.classification(row_users, n_users, liked, output.accepted)
+    ratios |= {f"level1_{name}": level1[name] for name in ("precision", "recall", "f1")}
+    # The bounds hold where level 1 decides the side of the threshold. In the default method it only orders.
+    level1_decides = method.name != registry.DEFAULT and predicted_like[output.accepted].all()
+    if level1_decides and known.any():
+        ratios |= formulas.error_bounds(row_users, n_users, test.ratings, output.predicted, output.accepted, test.scale)
+    return ratios

@@ -1,1 +1,1 @@
-"""The metrics of experiments and live monitoring: formulas, sums over users, and names."""
+"""The metrics of experiments and live monitoring: their formulas, their intervals, and their names."""

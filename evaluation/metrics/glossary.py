@@ -4,18 +4,20 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from evaluation.metrics.tally import Tally
+from evaluation.metrics.ratios import Ratios
 
 
 class Metric(NamedTuple):
+    """How a metric is shown and read."""
+
     label: str
     meaning: str
     lower_is_better: bool = False
-    most: float = 1
+    maximum: float = 1  # no metric is below 0
 
 
 def _error(label: str, meaning: str) -> Metric:
-    return Metric(label, meaning, lower_is_better=True, most=math.inf)
+    return Metric(label, meaning, lower_is_better=True, maximum=math.inf)
 
 
 METRICS = {
@@ -25,10 +27,10 @@ METRICS = {
     "map": Metric("MAP", "The mean of the precision at each liked item's place."),
     "mrr": Metric("MRR", "One over the place of the first liked item."),
     "hit_rate": Metric("Hit rate", "The share of lists that hold a liked item."),
-    "ranked_score": Metric("Ranked score", "Ratings above neutral, halved every four places, out of 100.", most=100),
+    "ranked_score": Metric("Ranked score", "Ratings above neutral, halved every four places, out of 100.", maximum=100),
     "coverage": Metric("Coverage", "The share of the catalogue that is in some list."),
-    "novelty": Metric("Novelty", "How rarely rated the listed items are, in bits.", most=math.inf),
-    "diversity": Metric("Diversity", "One less the mean cosine between the listed items' attributes.", most=2),
+    "novelty": Metric("Novelty", "How rarely rated the listed items are, in bits.", maximum=math.inf),
+    "diversity": Metric("Diversity", "One less the mean cosine between the listed items' attributes.", maximum=2),
     "serendipity": Metric("Serendipity", "Precision, counting only items that popularity would not have listed."),
     "rmse": _error("RMSE", "The root of the mean squared error of the predicted ratings."),
     "mae": _error("MAE", "The mean absolute error of the predicted ratings."),
@@ -46,18 +48,24 @@ METRICS = {
 
 
 def best(metric: str, values: Mapping[int, float | None]) -> int | None:
-    """The key of the best value; of equal ones, the first."""
-    sign = 1 if METRICS[metric].lower_is_better else -1
-    measured = {key: sign * value for key, value in values.items() if value is not None}
-    return min(measured, key=measured.__getitem__, default=None)
+    """Return the key of the best value, or None if there is no value. Of equal values, the first wins."""
+    measured = {key: value for key, value in values.items() if value is not None}
+    choose = min if METRICS[metric].lower_is_better else max
+    return choose(measured, key=lambda key: measured[key], default=None)
 
 
-def summarise(tally: Tally, coverage: float | None) -> dict[str, Any]:
-    """Values and intervals by name. Coverage is a count of distinct items, not a ratio of sums, and has no interval."""
-    values = {name: ratio.value() for name, ratio in tally.items()} | {"coverage": coverage}
-    intervals = {
-        name: [max(ends[0], 0), min(ends[1], METRICS[name].most)]
-        for name, ratio in tally.items()
-        if (ends := ratio.interval())
-    }
+def summarise(ratios: Ratios, coverage: float | None) -> dict[str, Any]:
+    """Return `metrics` and `intervals`, both by name. Each interval is cut to the values that its metric can take.
+
+    Coverage is a count of distinct items, not a ratio of sums, so it has no interval.
+    """
+    values = {}
+    intervals = {}
+    for name, ratio in ratios.items():
+        values[name] = ratio.value()
+        interval = ratio.interval()
+        if interval:
+            low, high = interval
+            intervals[name] = [max(low, 0), min(high, METRICS[name].maximum)]
+    values["coverage"] = coverage
     return {"metrics": values, "intervals": intervals}

@@ -15,13 +15,13 @@ from storage.values import timestamps
 
 
 def run(store: Store, planned: Mapping[str, Any], progress: Progress = lambda share, stage: None) -> dict[str, Any]:
-    """The experiment, whether it succeeded, failed or was cancelled."""
+    """Run a planned experiment to its end, and return its report, whether it succeeded, failed or was cancelled."""
     with store.write() as connection:  # in one transaction, so that no worker takes it
         queued = requests.enqueue(connection, planned)
         claim = jobs.take(connection, queued["job_id"])
     ended = threading.Event()
-    heart = threading.Thread(target=_beat, args=(store, claim, ended), daemon=True)
-    heart.start()
+    heartbeat = threading.Thread(target=_send_heartbeats, args=(store, claim, ended), daemon=True)
+    heartbeat.start()
     try:
         job_process.carry_out(store, claim, progress)
     except KeyboardInterrupt:
@@ -29,11 +29,13 @@ def run(store: Store, planned: Mapping[str, Any], progress: Progress = lambda sh
         raise
     finally:
         ended.set()
-        heart.join()
+        heartbeat.join()
     return reports.get(store, queued["experiment_id"])
 
 
-def _beat(store: Store, claim: jobs.Claim, ended: threading.Event) -> None:
-    while not ended.wait(store.settings.job_timeout_seconds / 20):
+def _send_heartbeats(store: Store, claim: jobs.Claim, ended: threading.Event) -> None:
+    """Show that the job is alive until it has ended, so that no worker takes it over."""
+    pause_seconds = store.settings.job_timeout_seconds / 20
+    while not ended.wait(pause_seconds):
         with contextlib.suppress(UnavailableError), store.write() as connection:
             jobs.update(connection, claim, heartbeat_at=timestamps.now())

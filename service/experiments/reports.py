@@ -1,8 +1,8 @@
-"""Read an experiment at each level: the data set, a batch, a user."""
+"""Read an experiment's results at each level: the whole data set, a batch, a user."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from cascade_errors import NotFoundError
 from evaluation.experiments import design as designs
@@ -14,82 +14,105 @@ from storage import files
 from storage.evaluation import experiments, results, user_records
 from storage.evaluation.results import WHOLE, Key
 
-_NO_REPORT: dict[str, Any] = {"metrics": {}, "intervals": {}, "error": None}
+_EMPTY_REPORT: dict[str, Any] = {"metrics": {}, "intervals": {}, "error": None}
+_USER_METRICS = [name for name in METRICS if name != "coverage"]
 
 
 def get(store: Store, experiment_id: int) -> dict[str, Any]:
+    """Return an experiment's status, its design, and each variant's results so far."""
     with store.snapshot() as connection:
-        return _describe(experiments.get(connection, experiment_id), results.reports(connection, [experiment_id]))
+        row = experiments.get(connection, experiment_id)
+        report_rows = results.reports(connection, [experiment_id])
+    return _describe(row, report_rows)
 
 
 def page(store: Store, n: int, offset: int) -> dict[str, Any]:
-    """Newest first, without the results of batches."""
+    """Return a page of experiments, newest first, without the results of their batches."""
     with store.snapshot() as connection:
         rows, total = experiments.page(connection, n, offset)
-        wholes = results.reports(connection, [row.experiment_id for row in rows], whole_only=True)
-    described = [_describe(row, [one for one in wholes if one.experiment_id == row.experiment_id]) for row in rows]
+        report_rows = results.reports(connection, [row.experiment_id for row in rows], whole_only=True)
+    described = []
+    for row in rows:
+        own_rows = [report_row for report_row in report_rows if report_row.experiment_id == row.experiment_id]
+        described.append(_describe(row, own_rows))
     return {"items": described, "total": total}
 
 
-def _describe(row: Any, stored: Sequence[Any]) -> dict[str, Any]:
-    facts = row._asdict()
-    design = facts.pop("design")
-    snapshot = facts.pop("basis") or {"data": None, "scale": None, "batches": []}
-    labels = designs.labels(design["variants"])
-    variants = {
-        number: {"variant": number, "label": labels[number - 1], **variant, **_NO_REPORT, "batches": []}
-        for number, variant in enumerate(design.pop("variants"), 1)
-    }
-    for one in stored:
-        if one.batch == WHOLE:
-            variants[one.variant] |= one.report
-        else:
-            variants[one.variant]["batches"].append(
-                {"batch": one.batch, **_NO_REPORT, **one.report, "kept_rows": one.kept_rows}
-            )
-    values = {number: variant["metrics"].get(design["metric"]) for number, variant in variants.items()}
+def _describe(row: Any, report_rows: Sequence[Any]) -> dict[str, Any]:
+    fields = row._asdict()
+    design = fields.pop("design")
+    # A row's dictionary has the snapshot under its column's name. There is none until a run has read the data.
+    snapshot = fields.pop("basis") or {"data": None, "scale": None, "batches": []}
+    variants = _describe_variants(design.pop("variants"), report_rows)
+    values = {variant["variant"]: variant["metrics"].get(design["metric"]) for variant in variants}
+    study = design["study"]
     return {
-        **facts,
+        **fields,
         **design,
         **snapshot,
-        "generated": bool(design["study"] and STUDIES[design["study"]].generate),
+        "generated": bool(study and STUDIES[study].generate),
         "winner": glossary.best(design["metric"], values),
-        "results": list(variants.values()),
+        "results": variants,
     }
+
+
+def _describe_variants(variants: Sequence[Mapping[str, Any]], report_rows: Sequence[Any]) -> list[dict[str, Any]]:
+    """Return each variant with its report for the whole data set, and with those of its batches."""
+    labels = designs.labels(variants)
+    described = [
+        {"variant": index + 1, "label": labels[index], **variant, **_EMPTY_REPORT, "batches": []}
+        for index, variant in enumerate(variants)
+    ]
+    for row in report_rows:
+        result = described[row.variant - 1]
+        if row.batch == WHOLE:
+            result.update(row.report)
+        else:
+            result["batches"].append({"batch": row.batch, **_EMPTY_REPORT, **row.report, "kept_rows": row.kept_rows})
+    return described
 
 
 def variant_of(experiment: Mapping[str, Any], variant: int) -> dict[str, Any]:
+    """Return one variant's results, by its number from 1."""
     if not 1 <= variant <= len(experiment["results"]):
         raise NotFoundError(f"experiment {experiment['experiment_id']} has no variant {variant}", "variant")
     return experiment["results"][variant - 1]
 
 
 def users(store: Store, experiment_id: int, variant: int, batch: int, n: int, offset: int) -> dict[str, Any]:
-    """Each user's true and predicted ratings, recommended list and metrics."""
+    """Return a page of one batch's users, each with their true and predicted ratings, their list and their metrics."""
     with store.snapshot() as connection:
-        experiments.get(connection, experiment_id)
+        experiments.get(connection, experiment_id)  # raises for an unknown experiment
         rows, total = results.users_page(connection, Key(experiment_id, variant, batch), n, offset)
-    return {"items": list(map(user_records.describe_result, rows)), "total": total}
+    return {"items": [user_records.describe_result(row) for row in rows], "total": total}
 
 
-def _rating_rows(row: Any) -> Iterator[Sequence[Any]]:
-    yield from row.ratings
+class ExportTable(NamedTuple):
+    """A table that an experiment can be exported as."""
+
+    columns: Mapping[str, type]  # after the four that every table begins with
+    rows_of: Callable[[Any], Iterator[Sequence[Any]]]  # from one user's stored result
 
 
-def _list_rows(row: Any) -> Iterator[Sequence[Any]]:
-    liked = {rating[0] for rating in row.ratings if rating[3]}
-    yield from ((place, item_id, item_id in liked) for place, item_id in enumerate(row.recommended, 1))
+def _rating_rows(result: Any) -> Iterator[Sequence[Any]]:
+    yield from result.ratings
 
 
-def _user_rows(row: Any) -> Iterator[Sequence[Any]]:
-    yield [row.metrics.get(name) for name in _OF_A_USER]
+def _list_rows(result: Any) -> Iterator[Sequence[Any]]:
+    liked_ids = {item_id for item_id, _, _, liked, _ in result.ratings if liked}
+    for place, item_id in enumerate(result.recommended, 1):
+        yield place, item_id, item_id in liked_ids
 
 
-_OF_A_USER = [name for name in METRICS if name != "coverage"]
-TABLES: dict[str, tuple[Any, Mapping[str, type]]] = {
-    "ratings": (_rating_rows, dict(zip(user_records.RATING_FIELDS, (str, float, float, bool, bool), strict=True))),
-    "lists": (_list_rows, {"place": int, "item_id": str, "liked": bool}),
-    "users": (_user_rows, dict.fromkeys(_OF_A_USER, float)),
+def _metric_rows(result: Any) -> Iterator[Sequence[Any]]:
+    yield [result.metrics.get(name) for name in _USER_METRICS]
+
+
+_RATING_COLUMNS = dict(zip(user_records.RATING_FIELDS, (str, float, float, bool, bool), strict=True))
+TABLES = {
+    "ratings": ExportTable(_RATING_COLUMNS, _rating_rows),
+    "lists": ExportTable({"place": int, "item_id": str, "liked": bool}, _list_rows),
+    "users": ExportTable(dict.fromkeys(_USER_METRICS, float), _metric_rows),
 }
 
 
@@ -97,17 +120,23 @@ def export(store: Store, experiment_id: int, table: str, target: Path | BinaryIO
     """Write one of `TABLES` for every variant and batch, and return the number of rows."""
     import polars as pl  # web workers must not start Polars' threads before they fork
 
-    rows_of, columns = TABLES[table]
-    schema = pl.Schema({"variant": int, "method": str, "batch": int, "user_id": str, **columns})
+    chosen = TABLES[table]
+    schema = pl.Schema({"variant": int, "method": str, "batch": int, "user_id": str, **chosen.columns})
     with store.snapshot() as connection:
-        labels = list(map(designs.label, experiments.get(connection, experiment_id).design["variants"]))
-        pieces = (
-            [
-                (row.variant, labels[row.variant - 1], row.batch, row.user_id, *rest)
-                for row in rows
-                for rest in rows_of(row)
-            ]
-            for rows in results.all_users(connection, experiment_id)
-        )
-        frames = (pl.DataFrame(list(zip(*piece, strict=True)), schema, orient="col") for piece in pieces if piece)
+        pieces = _read_columns(connection, experiment_id, chosen)
+        frames = (pl.DataFrame(columns, schema, orient="col") for columns in pieces)
         return files.write_frames(target, frames, schema)
+
+
+def _read_columns(connection: Any, experiment_id: int, table: ExportTable) -> Iterator[list[Sequence[Any]]]:
+    """Yield the table a piece at a time, each piece as its columns."""
+    variants = experiments.get(connection, experiment_id).design["variants"]
+    labels = [designs.label(variant) for variant in variants]
+    for user_results in results.all_users(connection, experiment_id):
+        rows = []
+        for result in user_results:
+            first_cells = (result.variant, labels[result.variant - 1], result.batch, result.user_id)
+            for cells in table.rows_of(result):
+                rows.append((*first_cells, *cells))
+        if rows:
+            yield list(zip(*rows, strict=True))

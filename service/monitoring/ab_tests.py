@@ -4,43 +4,48 @@ from typing import Any
 
 from cascade_errors import InvalidError, NotFoundError
 from evaluation import live
-from evaluation.metrics import tally
 from evaluation.metrics.glossary import METRICS
+from evaluation.metrics.ratios import Ratio, difference
 from service.monitoring import outcomes
-from service.monitoring.days import NO_REPORT
 from service.store import Store
 from service.training import versions
 from storage.evaluation import ab_tests, served_lists
+from storage.evaluation.served_lists import ServedList
 from storage.operations import jobs, state
 from storage.values import timestamps
 from storage.versions import model_versions
 
 ARMS = ("control", "challenger")
 USUAL_DAYS = 7
-_FEWEST_USERS = 30  # in each arm; with fewer, an interval is too rough to decide by
+_MIN_USERS = 30  # in each arm; with fewer, an interval is too rough to decide by
 
 
 def most_days(store: Store) -> int:
-    """A test's first lists must still be there when its last ones have had their ratings."""
+    """Return how long a test may last. Its first lists must still be kept when its last ones have had their ratings."""
     return store.settings.monitor_days - outcomes.WINDOW // timestamps.DAY
 
 
 def start(store: Store, challenger: int, share: float = 0.5, days: float | None = None) -> dict[str, Any]:
-    if (days := days or min(USUAL_DAYS, most_days(store))) > most_days(store):
-        raise InvalidError(f"must be at most {most_days(store)}, a day less than CASCADE_MONITOR_DAYS", "days")
+    """Start a test in which this share of the users gets the challenger, and return it."""
+    max_days = most_days(store)
+    days = days or min(USUAL_DAYS, max_days)
+    if days > max_days:
+        raise InvalidError(f"must be at most {max_days}, a day less than CASCADE_MONITOR_DAYS", "days")
     try:
         versions.check_servable(store, challenger)
     except (InvalidError, NotFoundError) as error:
         raise InvalidError(error.message, "challenger") from None
     with store.write() as connection:
-        control, now = state.lock(connection).active_version, timestamps.now()
+        control = state.lock(connection).active_version
         model_versions.get(connection, challenger)  # it may have expired meanwhile
         if control in (None, challenger):
             raise InvalidError("must be another version than the active one, which is the control", "challenger")
-        if running := ab_tests.running(connection):
+        running = ab_tests.running(connection)
+        if running:
             raise InvalidError(f"A/B test {running.test_id} is running; stop it first")
         if jobs.any_open(connection, "train"):
             raise InvalidError("a training job would end the test at once; wait for it, or cancel it")
+        now = timestamps.now()
         ends_at = now + int(days * timestamps.DAY)
         test_id = ab_tests.add(
             connection, control=control, challenger=challenger, share=share, started_at=now, ends_at=ends_at
@@ -49,7 +54,7 @@ def start(store: Store, challenger: int, share: float = 0.5, days: float | None 
 
 
 def stop(store: Store, test_id: int) -> dict[str, Any]:
-    """Everyone gets the active version again."""
+    """End a test early, and return it. Everyone gets the active version again."""
     with store.write() as connection:
         state.lock(connection)
         if ab_tests.get(connection, test_id).running:
@@ -58,21 +63,26 @@ def stop(store: Store, test_id: int) -> dict[str, Any]:
 
 
 def get(store: Store, test_id: int) -> dict[str, Any]:
+    """Return a test with both arms' figures and their differences, as of the last `update`."""
     with store.connect() as connection:
         return _describe(ab_tests.get(connection, test_id))
 
 
 def page(store: Store, n: int, offset: int) -> dict[str, Any]:
+    """Return a page of tests, newest first."""
     with store.snapshot() as connection:
         rows, total = ab_tests.page(connection, n, offset)
-    return {"items": list(map(_describe, rows)), "total": total}
+    return {"items": [_describe(row) for row in rows], "total": total}
 
 
 def _describe(row: Any) -> dict[str, Any]:
-    facts = row._asdict()
-    report = facts.pop("report") or {}
-    arms = {arm: {"model_version": facts[arm], **report.get(arm, NO_REPORT)} for arm in ARMS}
-    return facts | arms | {"differences": report.get("differences", {})}
+    described = row._asdict()
+    report = described.pop("report") or {}
+    for arm in ARMS:
+        version = described[arm]
+        described[arm] = {"model_version": version, **report.get(arm, outcomes.EMPTY_REPORT)}
+    described["differences"] = report.get("differences", {})
+    return described
 
 
 def update(store: Store) -> None:
@@ -89,28 +99,53 @@ def update(store: Store) -> None:
 
 
 def _compare(connection: Any, test: Any) -> dict[str, Any]:
-    end = min(test.ends_at, timestamps.now())
-    days = range(test.started_at // timestamps.DAY, end // timestamps.DAY + 1)
-    # A request may name its version, and a worker needs a moment to load the challenger. Those lists are left out.
-    lists = [
-        listed
-        for day in days
-        for listed in served_lists.sample(connection, day, outcomes.SAMPLE // len(days), test.started_at, end)
-        if listed.version == getattr(test, ARMS[live.is_challenged(test.test_id, test.share, listed.user_id)])
-    ]
-    found = outcomes.by_version(connection, lists)
-    report = {arm: found[version][1] for arm in ARMS if (version := getattr(test, arm)) in found}
-    if len(report) == len(ARMS):
-        control, challenger = found[test.control][0], found[test.challenger][0]
-        gaps = {name: _difference(name, challenger[name], control[name]) for name in control}
-        report["differences"] = {name: gap for name, gap in gaps.items() if gap}
+    """Return the report of each arm that has lists, and their `differences` if both have."""
+    by_version = outcomes.by_version(connection, _sample_lists(connection, test))
+    control = by_version.get(test.control)
+    challenger = by_version.get(test.challenger)
+    report = {}
+    if control:
+        report["control"] = control.report
+    if challenger:
+        report["challenger"] = challenger.report
+    if control and challenger:
+        report["differences"] = {}
+        for metric in control.ratios:
+            described = _describe_difference(metric, challenger.ratios[metric], control.ratios[metric])
+            if described:
+                report["differences"][metric] = described
     return report
 
 
-def _difference(metric: str, challenger: tally.Ratio, control: tally.Ratio) -> dict[str, Any] | None:
-    if (found := tally.difference(challenger, control)) is None:
+def _sample_lists(connection: Any, test: Any) -> list[ServedList]:
+    """Return a sample of the lists that users got from their own arm while the test ran.
+
+    A request may name its version, and a worker needs a moment to load the challenger. Those lists are left out.
+    """
+    end = min(test.ends_at, timestamps.now())
+    days = range(test.started_at // timestamps.DAY, end // timestamps.DAY + 1)
+    lists = []
+    for day in days:
+        for served in served_lists.sample(connection, day, outcomes.MAX_LISTS // len(days), test.started_at, end):
+            challenged = live.is_challenged(test.test_id, test.share, served.user_id)
+            own_version = test.challenger if challenged else test.control
+            if served.version == own_version:
+                lists.append(served)
+    return lists
+
+
+def _describe_difference(metric: str, challenger: Ratio, control: Ratio) -> dict[str, Any] | None:
+    """Return the challenger less the control, and which arm is `better` if that is clear."""
+    gap = difference(challenger, control)
+    if gap is None:
         return None
-    gap, ends = found
-    decided = ends and not ends[0] <= 0 <= ends[1] and min(challenger.users, control.users) >= _FEWEST_USERS
-    better = ARMS[(gap > 0) != METRICS[metric].lower_is_better] if decided else None
-    return {"difference": gap, "interval": ends and list(ends), "better": better}
+    if gap.interval is None:
+        return {"difference": gap.value, "interval": None, "better": None}
+    low, high = gap.interval
+    excludes_zero = low > 0 or high < 0
+    enough_users = min(challenger.n_measured, control.n_measured) >= _MIN_USERS
+    better = None
+    if excludes_zero and enough_users:
+        challenger_wins = gap.value < 0 if METRICS[metric].lower_is_better else gap.value > 0
+        better = "challenger" if challenger_wins else "control"
+    return {"difference": gap.value, "interval": [low, high], "better": better}

@@ -1,4 +1,4 @@
-"""Live quality: each day is a batch, for each model version."""
+"""Live quality day by day, for each model version. Days are in UTC, and are numbered from 1970."""
 
 import time
 from typing import Any
@@ -8,34 +8,42 @@ from service.store import Store
 from storage.evaluation import served_lists
 from storage.values import timestamps
 
-NO_REPORT = {"metrics": dict.fromkeys(("hit_rate", "rmse", "mae", "coverage")), "intervals": {}, "sample": None}
-_ROWS_AT_ONCE = 2000
-_PATIENCE = 5  # seconds; the worker has heartbeats to keep, and goes on with this later
+_ROWS_PER_TRANSACTION = 2000
+_TIME_LIMIT = 5  # seconds; the worker has heartbeats to keep, and goes on with this later
+
+
+def _today() -> int:
+    return timestamps.now() // timestamps.DAY
 
 
 def update(store: Store) -> None:
-    """Work out again each day for which ratings may still come."""
+    """Work out again the figures of each day that is not settled. A day is settled once no rating can count for it."""
     with store.connect() as connection:
         open_days = served_lists.unsettled_days(connection)
     for day in open_days:
-        settled = timestamps.now() > (day + 1) * timestamps.DAY + outcomes.WINDOW
+        end_of_day = (day + 1) * timestamps.DAY
+        settled = timestamps.now() > end_of_day + outcomes.WINDOW
         with store.snapshot() as connection:
-            found = outcomes.by_version(connection, served_lists.sample(connection, day, outcomes.SAMPLE))
+            lists = served_lists.sample(connection, day, outcomes.MAX_LISTS)
+            by_version = outcomes.by_version(connection, lists)
+        reports = {version: outcome.report for version, outcome in by_version.items()}
         with store.write() as connection:
-            served_lists.save_day(connection, day, {version: report for version, (_, report) in found.items()}, settled)
+            served_lists.save_day(connection, day, reports, settled)
 
 
 def listed(store: Store, days: int) -> list[dict[str, Any]]:
-    """Oldest first."""
+    """Return the figures of so many days up to today, oldest first, with an entry for each day and version."""
+    first_day = _today() - days + 1
     with store.connect() as connection:
-        rows = served_lists.days(connection, timestamps.now() // timestamps.DAY - days + 1)
+        rows = served_lists.days(connection, first_day)
     return [_describe(row) for row in rows]
 
 
 def _describe(row: Any) -> dict[str, Any]:
-    report: dict[str, Any] = row.report or NO_REPORT
+    report: dict[str, Any] = row.report or outcomes.EMPTY_REPORT
+    date, _ = timestamps.to_iso(row.day * timestamps.DAY).split("T")
     return {
-        "day": timestamps.to_iso(row.day * timestamps.DAY)[:10],
+        "day": date,
         "model_version": row.version or None,
         "lists": row.lists,
         "settled": row.settled,
@@ -46,10 +54,11 @@ def _describe(row: Any) -> dict[str, Any]:
 
 def expire(store: Store) -> None:
     """Drop old lists, a few at a time so that other writers get their turn. The days' figures stay."""
-    first, deadline = timestamps.now() // timestamps.DAY - store.settings.monitor_days, time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _TIME_LIMIT
+    first_kept_day = _today() - store.settings.monitor_days
     while time.monotonic() < deadline:
         with store.connect() as connection:
-            if not served_lists.any_before(connection, first):
+            if not served_lists.any_before(connection, first_kept_day):
                 return
         with store.write() as connection:
-            served_lists.drop_some_before(connection, first, _ROWS_AT_ONCE)
+            served_lists.drop_some_before(connection, first_kept_day, _ROWS_PER_TRANSACTION)

@@ -8,6 +8,8 @@ from storage.values import timestamps
 
 
 class JsonFormatter(logging.Formatter):
+    """Formats a record as one line of JSON."""
+
     def format(self, record: logging.LogRecord) -> str:
         entry = {
             "time": timestamps.to_iso(int(record.created * timestamps.SECOND)),
@@ -21,7 +23,7 @@ class JsonFormatter(logging.Formatter):
 
 
 def start(level: str) -> None:
-    """Other libraries log from warnings up."""
+    """Set up this process's logging. `level` is for Cascade and gunicorn; other libraries log from warnings up."""
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(handlers=[handler], force=True)

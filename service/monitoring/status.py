@@ -11,6 +11,7 @@ from storage.versions import model_versions
 
 
 def summary(store: Store) -> dict[str, Any]:
+    """Return the active version's record, the last finished training job, and the time of the last heartbeat."""
     with store.snapshot() as connection:
         active = state.read(connection).active_version
         return {
@@ -21,12 +22,13 @@ def summary(store: Store) -> dict[str, Any]:
 
 
 def overview(store: Store) -> dict[str, Any]:
-    """How much data there is, and whether a job worker is at work."""
+    """Return how much data there is, and whether a job worker is at work."""
     with store.snapshot() as connection:
-        silence = (timestamps.now() - (jobs.last_beat(connection) or 0)) / timestamps.SECOND
+        last_heartbeat = jobs.last_beat(connection) or 0
+        silent_seconds = (timestamps.now() - last_heartbeat) / timestamps.SECOND
         return {
             "ratings": ratings.count(connection),
             "users": paging.count(connection, users.LISTED),
             "items": paging.count(connection, items.LISTED),
-            "worker_alive": silence < store.settings.job_timeout_seconds,
+            "worker_alive": silent_seconds < store.settings.job_timeout_seconds,
         }
