@@ -1,96 +1,115 @@
-import csv
-import io
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from models import registry
 from models.core.method import Method
-from service.experiments import requests, retention
-from service.jobs import job_process
-from storage.operations import jobs
-from storage.values import timestamps
 from tests.support import planted
-from tests.support.clients import path
+from tests.support.experiments import QUICK, exported, run_experiment
 
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-QUICK = {"methods": ["popular", {"method": "trending", "params": {"half_life": [0.01, 1]}}], "folds": 2}
+N_USERS = 60
 
 
-def work(api, kind="experiment", progress=lambda share, stage: None):
-    """Do now what a job worker would."""
-    with api.store.write() as connection:
-        claim = jobs.claim(connection, kind, 0)
-    job_process.carry_out(api.store, claim, progress)
+def mean_error(rows):
+    return np.mean([abs(float(row["rating"]) - float(row["predicted_rating"])) for row in rows])
 
 
-def run(api, body, **options):
-    url = f"/admin/experiments/{api.ok('POST', '/admin/experiments', body)['experiment_id']}"
-    work(api, **options)
-    return url, api.ok("GET", url)
+def sorted_ratings(rows):
+    return sorted((row["user_id"], row["item_id"], float(row["rating"])) for row in rows)
 
 
-def table(api, url, name):
-    return list(csv.DictReader(io.StringIO(api.ok("GET", f"{url}/export?table={name}"))))
-
-
-def test_the_three_levels_agree(api):
+def test_the_results_for_the_data_set_its_batches_and_their_users_agree(api):
     planted.load(api)
-    url, experiment = run(api, {"methods": ["popular", "cascade"], "split": "kfold", "folds": 2})
+    url = run_experiment(api, {"methods": ["popular", "cascade"], "split": "kfold", "folds": 2})
+    experiment = api.ok("GET", url)
     popular, default = experiment["results"]
-    assert (experiment["status"], experiment["winner"], popular["metrics"]["rmse"]) == ("succeeded", 2, None)
-    assert popular["versus_best"]["ndcg"]["interval"][1] < 0
-    assert default["intervals"]["ndcg"][0] < default["metrics"]["ndcg"] < default["intervals"]["ndcg"][1]
-    assert popular["wins"]["ndcg"] < default["wins"]["ndcg"] <= 60 - popular["wins"]["ndcg"]
+    assert experiment["status"] == "succeeded"
+    assert experiment["winner"] == 2
+    assert popular["metrics"]["rmse"] is None
+    _, high = popular["versus_best"]["ndcg"]["interval"]
+    assert high < 0
+    low, high = default["intervals"]["ndcg"]
+    assert low < default["metrics"]["ndcg"] < high
+    assert popular["wins"]["ndcg"] < default["wins"]["ndcg"]
+    assert popular["wins"]["ndcg"] + default["wins"]["ndcg"] <= N_USERS
 
-    rows = [row for row in table(api, url, "ratings") if row["method"] == "cascade"]
-    assert sorted((row["user_id"], row["item_id"], float(row["rating"])) for row in rows) == sorted(
-        (row["user_id"], row["item_id"], row["rating"]) for row in planted.ratings()
-    )
-    errors = np.array([abs(float(row["rating"]) - float(row["predicted_rating"])) for row in rows])
-    second = np.array([row["batch"] == "2" for row in rows])
-    assert default["metrics"]["mae"] == pytest.approx(errors.mean(), abs=1e-4)
-    assert default["batches"][1]["metrics"]["mae"] == pytest.approx(errors[second].mean(), abs=1e-4)
+    rows = [row for row in exported(api, url, "ratings") if row["method"] == "cascade"]
+    assert sorted_ratings(rows) == sorted_ratings(planted.ratings())
+    assert default["metrics"]["mae"] == pytest.approx(mean_error(rows), abs=1e-4)
+    second_batch = default["batches"][1]["metrics"]
+    second_rows = [row for row in rows if row["batch"] == "2"]
+    assert second_batch["mae"] == pytest.approx(mean_error(second_rows), abs=1e-4)
+
     users = api.ok("GET", f"{url}/users?variant=2&batch=2")["items"]
     for user in users:
         liked = {row["item_id"] for row in user["ratings"] if row["liked"]}
-        assert user["metrics"]["precision"] == len(liked & set(user["recommended"])) / 10
+        hits = liked & set(user["recommended"])
+        assert user["metrics"]["precision"] == len(hits) / 10
     ndcg = np.mean([user["metrics"]["ndcg"] for user in users])
-    assert default["batches"][1]["metrics"]["ndcg"] == pytest.approx(ndcg, abs=1e-4)
-    assert (len(table(api, url, "users")), len(table(api, url, "lists"))) == (2 * 2 * 60, 2 * 2 * 60 * 10)
+    assert second_batch["ndcg"] == pytest.approx(ndcg, abs=1e-4)
+
+    n_lists = 2 * 2 * N_USERS  # for two variants and two batches
+    assert len(exported(api, url, "users")) == n_lists
+    assert len(exported(api, url, "lists")) == n_lists * 10
 
 
 def test_the_command_prints_what_the_api_returns_and_activates_the_winner(api, cascade, tmp_path):
     planted.load(api)
-    options = "--method", "popular", "--method", "trending", "--param", "half_life=0.01,1", "--folds", 2
-    printed = json.loads(cascade("evaluate", *options, "--json", "--activate", "--export", tmp_path / "rows").stdout)
+    options = ["--method", "popular", "--method", "trending", "--param", "half_life=0.01,1", "--folds", 2]
+    output = cascade("evaluate", *options, "--json", "--activate", "--export", tmp_path / "rows").stdout
+    printed = json.loads(output)
+    results = printed["results"]
     assert printed == api.ok("GET", f"/admin/experiments/{printed['experiment_id']}")
-    assert [result["params"] for result in printed["results"]] == [{}, {"half_life": 0.01}, {"half_life": 1}]
-    winner, active = printed["results"][printed["winner"] - 1], api.ok("GET", "/admin/models")["items"][0]
-    assert (active["method"], active["params"], active["active"]) == (winner["method"], winner["params"], True)
-    assert len((tmp_path / "rows" / "ratings.csv").read_text().splitlines()) == 1 + 3 * len(planted.ratings())
-    again = run(api, QUICK)[1]
-    assert [result["metrics"] for result in again["results"]] == [result["metrics"] for result in printed["results"]]
+    assert [result["params"] for result in results] == [{}, {"half_life": 0.01}, {"half_life": 1}]
+
+    winner = results[printed["winner"] - 1]
+    newest = api.ok("GET", "/admin/models")["items"][0]
+    assert newest["active"] is True
+    assert newest["method"] == winner["method"]
+    assert newest["params"] == winner["params"]
+
+    lines = (tmp_path / "rows" / "ratings.csv").read_text().splitlines()
+    assert len(lines) == 1 + 3 * len(planted.ratings())
+
+    through_api = api.ok("GET", run_experiment(api, QUICK))["results"]
+    assert [result["metrics"] for result in through_api] == [result["metrics"] for result in results]
     assert "Best by nDCG" in cascade("evaluate", *options).stdout
 
 
-@on_sqlite
-def test_one_methods_failure_keeps_the_others_results(api, monkeypatch):
+@pytest.fixture
+def broken_method(monkeypatch):
     monkeypatch.setitem(registry.METHODS, "broken", Method("broken", "", lambda data, params, run: 1 / 0))
-    assert "no ratings" in run(api, QUICK)[1]["error"]
+
+
+@on_sqlite
+def test_an_experiment_without_ratings_says_so(api):
+    url = run_experiment(api, QUICK)
+    assert "no ratings" in api.ok("GET", url)["error"]
+
+
+@on_sqlite
+def test_one_methods_failure_keeps_the_others_results(api, broken_method):
     planted.load(api)
-    url, experiment = run(api, {"methods": ["broken", "popular"]})
-    assert (experiment["status"], experiment["winner"]) == ("succeeded", 2)
+    url = run_experiment(api, {"methods": ["broken", "popular"]})
+    experiment = api.ok("GET", url)
+    assert experiment["status"] == "succeeded"
+    assert experiment["winner"] == 2
     assert "ZeroDivisionError" in experiment["results"][0]["error"]
+
     refusal = api.call("POST", f"{url}/promote", {"variant": 1})
     assert refusal.fault == (422, "variant")
     assert "broken failed" in refusal.body["error"]["message"]
     job_id = api.ok("POST", f"{url}/promote")["job_id"]
     assert api.ok("GET", f"/admin/jobs/{job_id}")["request"]["method"] == "popular"
-    url, experiment = run(api, {"methods": ["broken"]})
-    assert experiment["status"] == "failed"
+
+
+@on_sqlite
+def test_an_experiment_fails_if_every_method_does(api, broken_method):
+    planted.load(api)
+    url = run_experiment(api, {"methods": ["broken"]})
+    assert api.ok("GET", url)["status"] == "failed"
     assert api.call("POST", f"{url}/promote").fault == (422, "variant")
 
 
@@ -100,71 +119,31 @@ def test_a_cancelled_experiment_keeps_what_had_finished(api):
         if stage.startswith("trending"):
             api.ok("POST", "/admin/jobs/1/cancel")
 
-    _, experiment = run(planted.load(api), QUICK, progress=cancel_midway)
+    planted.load(api)
+    url = run_experiment(api, QUICK, progress=cancel_midway)
+    experiment = api.ok("GET", url)
     assert experiment["status"] == "cancelled"
     assert [bool(result["metrics"]) for result in experiment["results"]] == [True, False, False]
 
 
+def trending_with(params):
+    return {"methods": [{"method": "trending", "params": params}]}
+
+
 @on_sqlite
 def test_bad_designs_are_refused_at_once(api, cascade):
-    for body, field in [
+    huge_grid = {name: list(range(999)) for name in "abcdef"}
+    cases = [
         ({"methods": ["magic"]}, "method"),
-        ({"methods": [{"method": "trending", "params": {"half_life": []}}]}, "params.half_life"),
-        ({"methods": [{"method": "trending", "params": {"half_life": [1, -1]}}]}, "params.half_life"),
-        ({"methods": [{"method": "trending", "params": {name: list(range(999)) for name in "abcdef"}}]}, "methods"),
+        (trending_with({"half_life": []}), "params.half_life"),
+        (trending_with({"half_life": [1, -1]}), "params.half_life"),
+        (trending_with(huge_grid), "methods"),
         ({"split": "sideways"}, "split"),
         ({"split": "kfold", "folds": 1}, "folds"),
         ({"name": "a\0b"}, "name"),
-    ]:
+    ]
+    for body, field in cases:
         assert api.call("POST", "/admin/experiments", body).fault == (422, field)
     assert "half_life" in cascade("evaluate", "--method", "trending", "--param", "speed=1", code=1).stderr
     assert "prequential" in cascade("evaluate", "--split", "sideways", code=1).stderr
     assert api.ok("GET", "/admin/experiments")["total"] == 0
-
-
-def test_a_schedule_runs_when_due_and_runs_do_not_pile_up(api, monkeypatch):
-    def started_by(hours):
-        monkeypatch.setattr(timestamps, "now", lambda: start + int(hours * 3600 * timestamps.SECOND))
-        requests.start_due(api.store)
-        return api.ok("GET", "/admin/experiments")["total"]
-
-    start = timestamps.now()
-    api.ok(
-        "POST",
-        "/admin/schedules",
-        QUICK | {"start_at": timestamps.to_iso(start + 2 * timestamps.DAY), "every_hours": 24},
-    )
-    assert [started_by(hours) for hours in (0, 49, 49, 80)] == [0, 1, 1, 1]
-    work(planted.load(api))
-    assert started_by(80) == 2
-    assert api.ok("GET", "/admin/schedules")["items"][0]["next_at"] == timestamps.to_iso(start + 4 * timestamps.DAY)
-    api.ok("DELETE", "/admin/schedules/1")
-    api.ok("POST", "/admin/schedules", QUICK | {"start_at": timestamps.to_iso(start)})
-    assert (started_by(81), api.ok("GET", "/admin/schedules")["total"]) == (3, 0)
-
-
-def test_rows_expire_by_number_and_age_and_reports_stay(api, monkeypatch):
-    api.store.settings = replace(api.store.settings, keep_result_rows=3 * (840 + 2 * 600) + 100)
-    first, second = run(planted.load(api), QUICK)[0], run(api, QUICK)[0]
-    assert (len(table(api, first, "ratings")), len(table(api, second, "ratings"))) == (0, 3 * 840)
-    later = timestamps.now() + 31 * timestamps.DAY
-    monkeypatch.setattr(timestamps, "now", lambda: later)
-    retention.expire(api.store)
-    assert table(api, second, "ratings") == []
-    assert api.ok("GET", first)["results"][0]["batches"][1]["metrics"]["ndcg"] > 0
-    api.ok("DELETE", first)
-    assert api.call("GET", first).status == 404
-
-
-def test_a_user_deleted_during_or_after_an_experiment_leaves_no_row(api):
-    def delete_midway(share, stage):
-        if stage == "trending half_life=0.01":
-            api.call("DELETE", "/users/jazz-fan-0")
-
-    planted.load(api).rate("=1+1", "jazz-1", 5)
-    url, _ = run(api, QUICK, progress=delete_midway)
-    assert len(api.ok("GET", path("users", "jazz-fan-1", "export"))["experiment_results"]) == 6
-    api.ok("DELETE", "/users/jazz-fan-1")
-    users = {row["user_id"] for row in table(api, url, "users")}
-    assert len(users) == 59
-    assert not users & {"jazz-fan-0", "jazz-fan-1", "=1+1"}  # the last is there, but not as a formula

@@ -15,7 +15,7 @@ ITEMS = {
 
 
 def matching(api, condition):
-    return "".join(sorted(api.top("ann", filter=condition, n=100)))
+    return sorted(api.top("ann", filter=condition, n=100))
 
 
 @pytest.mark.parametrize("train", [False, True])
@@ -23,7 +23,8 @@ def test_conditions_mean_what_they_say(api, train):
     api.ok("POST", "/items", [{"item_id": name, "attributes": attributes} for name, attributes in ITEMS.items()])
     if train:
         api.train("popular")
-    for condition, expected in {
+    deeply_nested = "not(" * 390 + "year=1991" + ")" * 390
+    matches = {  # each letter is an item
         "genres = 'blues'": "a",
         "genres != 'blues'": "bc",
         "genres in ('jazz', 'rock') and year >= 1990": "b",
@@ -34,13 +35,15 @@ def test_conditions_mean_what_they_say(api, train):
         "\"the title\" = 'it''s'": "a",
         "released < '2000'": "b",
         f"notes = '{'x' * 200}c'": "c",
-        "not(" * 390 + "year=1991" + ")" * 390: "b",
-    }.items():
-        assert matching(api, condition) == expected, condition
+        deeply_nested: "b",
+    }
+    for condition, expected in matches.items():
+        assert matching(api, condition) == list(expected), condition
 
 
 def test_an_edit_holds_from_the_next_request_and_a_rare_filter_fills_the_list(trained):
-    trained.ok("POST", "/items", [{"item_id": f"filler-{number}", "attributes": {"year": 1}} for number in range(900)])
+    fillers = [{"item_id": f"filler-{number}", "attributes": {"year": 1}} for number in range(900)]
+    trained.ok("POST", "/items", fillers)
     trained.train()
     assert sorted(trained.top("jazz-fan-0", filter="year = 1970", include_seen=True)) == ["jazz-0", "metal-0"]
     trained.ok("PATCH", "/items/jazz-0", {"attributes": {"year": 1971}})
@@ -51,7 +54,7 @@ def test_an_edit_holds_from_the_next_request_and_a_rare_filter_fills_the_list(tr
 
 def test_a_bad_filter_is_refused_with_its_place(api):
     api.ok("PUT", "/items/a", {"attributes": ITEMS["a"]})
-    for condition, cause in {
+    causes = {
         "year >": "character 7: expected",
         "year > 1 AND yaer < 2": "character 14: no item has the attribute 'yaer'",
         "year = '1959'": "character 1: 'year' holds number values",
@@ -61,52 +64,61 @@ def test_a_bad_filter_is_refused_with_its_place(api):
         "lower(genres) = 'a'": "character 6",
         "year LIKE 1": "character 6",
         "é" * 2001: "2000",
-    }.items():
+    }
+    for condition, cause in causes.items():
         reply = api.call("POST", "/recommendations", {"user_id": "ann", "filter": condition})
         assert reply.fault == (422, "filter")
         assert cause in reply.body["error"]["message"]
 
 
-def _tests(name, values):
+def comparisons(name, literals):
+    """A strategy for every kind of test of one attribute."""
+    values = st.sampled_from(literals)
+    operators = st.sampled_from(["=", "!=", "<>", "<", "<=", ">", ">="])
+    negations = st.sampled_from(["", "NOT"])
+    value_lists = st.lists(values, min_size=1).map(",".join)
     return st.one_of(
-        st.builds(f"{name} {{}} {{}}".format, st.sampled_from(["=", "!=", "<>", "<", "<=", ">", ">="]), values),
-        st.builds(
-            f"{name} {{}} IN ({{}})".format, st.sampled_from(["", "NOT"]), st.lists(values, min_size=1).map(",".join)
-        ),
+        st.builds(lambda operator, value: f"{name} {operator} {value}", operators, values),
+        st.builds(lambda negation, listed: f"{name} {negation} IN ({listed})", negations, value_lists),
         st.sampled_from([f"{name} IS NULL", f"{name} is not null"]),
     )
 
 
-CONDITIONS = st.recursive(
-    _tests("n", st.sampled_from(["-1", "0", "0.5", "2", "1e1"]))
-    | _tests('"t"', st.sampled_from(["''", "'a'", "'B'", "'é'"])),
-    lambda inner: st.one_of(
-        inner.map("NOT {}".format),
-        inner.map("({})".format),
-        st.builds("{} {} {}".format, inner, st.sampled_from(["AND", "or"]), inner),
-    ),
-    max_leaves=8,
-)
+def combinations(conditions):
+    """A strategy for the conditions that are made of smaller ones."""
+    return st.one_of(
+        conditions.map("NOT {}".format),
+        conditions.map("({})".format),
+        st.builds("{} {} {}".format, conditions, st.sampled_from(["AND", "or"]), conditions),
+    )
+
+
+OF_NUMBERS = comparisons("n", ["-1", "0", "0.5", "2", "1e1"])
+OF_TEXTS = comparisons('"t"', ["''", "'a'", "'B'", "'é'"])
+CONDITIONS = st.recursive(OF_NUMBERS | OF_TEXTS, combinations, max_leaves=8)
 
 
 def test_filters_agree_with_sql(api):
     rows = [(f"{n}:{t}", n, t) for n in (None, -1, 0.5, 2) for t in (None, "", "a", "ab", "é")]
-    items = [{"item_id": name, "attributes": {"n": n, "t": t}} for name, n, t in rows]
-    api.ok(
-        "POST", "/items", items[::2] + [{"item_id": item["item_id"], "attributes": {"n": 9}} for item in items[1::4]]
-    )
-    api.train("popular")
-    api.ok("POST", "/items", items[1::2])  # so that some are trained, some edited and some new
     sql = sqlite3.connect(":memory:")
     sql.execute("CREATE TABLE items (id, n, t)")
     sql.executemany("INSERT INTO items VALUES (?, ?, ?)", rows)
 
+    # Half of the items are as training saw them. Of the others, half are edited after it, and half are new.
+    items = [{"item_id": item_id, "attributes": {"n": n, "t": t}} for item_id, n, t in rows]
+    unchanged = items[::2]
+    later = items[1::2]
+    before_editing = [{"item_id": item["item_id"], "attributes": {"n": 9}} for item in later[::2]]
+    api.ok("POST", "/items", unchanged + before_editing)
+    api.train("popular")
+    api.ok("POST", "/items", later)
+
     @settings(derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck))
     @given(CONDITIONS, st.text(max_size=3), st.integers(0, 40))
-    def agree(condition, noise, place):
-        expected = sorted(row[0] for row in sql.execute(f"SELECT id FROM items WHERE {condition}"))
-        assert sorted(api.top("ann", filter=condition, n=100)) == expected
-        mangled = {"user_id": "ann", "filter": condition[:place] + noise + condition[place:]}
-        assert api.call("POST", "/recommendations", mangled).status in (200, 422)
+    def agree(condition, noise, position):
+        expected = sorted(item_id for (item_id,) in sql.execute(f"SELECT id FROM items WHERE {condition}"))
+        assert matching(api, condition) == expected
+        mangled = condition[:position] + noise + condition[position:]
+        assert api.call("POST", "/recommendations", {"user_id": "ann", "filter": mangled}).status in (200, 422)
 
     agree()
