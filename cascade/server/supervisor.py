@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import math
 import os
 import shutil
 import socket
@@ -17,20 +18,25 @@ from gunicorn.arbiter import Arbiter
 from gunicorn.glogging import Logger
 
 from cascade import stores
-from cascade.server.web_worker import THREADS, WebWorker
+from cascade.server.web_worker import THREADS, QueueingWebWorker, WebWorker
 from service.monitoring import logs
 
 COMMAND = (sys.executable, "-P", "-m", "cascade")  # -P: a `models` or `api` in the current folder must not be imported
 _THREAD_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_RESTART_PAUSE_SECONDS = 10  # between starts of the job worker
+_STOP_PATIENCE_SECONDS = 10
 
 
 class _Application(BaseApplication):
-    def __init__(self, app: Any, options: dict[str, Any]) -> None:
-        self._app, self._options = app, options
+    """A WSGI application with gunicorn's settings for it."""
+
+    def __init__(self, app: Any, settings: dict[str, Any]) -> None:
+        self._app = app
+        self._settings = settings
         super().__init__()
 
     def load_config(self) -> None:
-        for name, value in self._options.items():
+        for name, value in self._settings.items():
             self.cfg.set(name, value)
 
     def load(self) -> Any:
@@ -38,28 +44,36 @@ class _Application(BaseApplication):
 
 
 class _Logger(Logger):
-    """Leaves logging as `logs.start` set it up. Given that as a config, gunicorn would format unused access lines."""
+    """Passes gunicorn's messages on to the handler and the level that `logs.start` has set."""
 
     def setup(self, cfg: Any) -> None:
-        self.loglevel, self.error_log.propagate = self.error_log.level, True
-
-    def access(self, *request: Any) -> None:
-        pass
+        self.loglevel = self.error_log.level
+        self.error_log.propagate = True
 
 
 class _Supervisor(Arbiter):
-    """Keeps a job worker running, as gunicorn does the web workers."""
+    """gunicorn's master process, which here also keeps a job worker running.
 
-    job_environment: dict[str, str] | None = None
-    _job_worker: subprocess.Popen[bytes] | None = None
-    _started = -10.0
+    The job worker gets the variables in `job_environment`. If that is None, there is no job worker.
+    """
+
+    def __init__(self, application: _Application, job_environment: dict[str, str] | None) -> None:
+        self._job_environment = job_environment
+        self._job_worker: subprocess.Popen[bytes] | None = None
+        self._job_worker_started = -math.inf
+        super().__init__(application)
 
     def manage_workers(self) -> None:
         super().manage_workers()
-        gone = self._job_worker is None or self._job_worker.poll() is not None
-        if self.job_environment is not None and gone and time.monotonic() - self._started > 10:
-            command = [*COMMAND, "worker", "--parent", str(os.getpid())]
-            self._job_worker, self._started = subprocess.Popen(command, env=self.job_environment), time.monotonic()
+        if self._job_environment is None:
+            return
+        running = self._job_worker is not None and self._job_worker.poll() is None
+        just_started = time.monotonic() - self._job_worker_started < _RESTART_PAUSE_SECONDS
+        if running or just_started:
+            return
+        command = [*COMMAND, "worker", "--parent", str(os.getpid())]
+        self._job_worker = subprocess.Popen(command, env=self._job_environment)
+        self._job_worker_started = time.monotonic()
 
     def stop(self, graceful: bool = True) -> None:
         if self._job_worker:
@@ -67,29 +81,42 @@ class _Supervisor(Arbiter):
         super().stop(graceful)
         if self._job_worker:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                self._job_worker.wait(10)
+                self._job_worker.wait(_STOP_PATIENCE_SECONDS)
 
 
 def run(host: str, port: int, workers: int, with_worker: bool) -> None:
-    address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-    try:  # gunicorn would retry for seconds, and only log the cause
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        raise click.ClickException(f"cannot listen on {address}: {error.strerror}") from None
-    environment, master = dict(os.environ), os.getpid()
-    # Both are read when their libraries load. Thread pools in several workers would spin against each other.
-    os.environ.update(dict.fromkeys(_THREAD_POOLS, "1"))
-    counters = os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="cascade-metrics-")
+    """Serve the API with `workers` web processes, and with a job worker if asked, until a signal ends it."""
+    _require_free_port(host, port)
+    job_environment = dict(os.environ) if with_worker else None
+    master_pid = os.getpid()
+    metrics_folder = tempfile.mkdtemp(prefix="cascade-metrics-")
+    # These variables are read when their libraries load, so the application is imported only afterwards.
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_folder
+    for variable in _THREAD_POOLS:
+        os.environ[variable] = "1"  # thread pools in several workers would spin against each other
     try:
-        supervisor = _Supervisor(_application(address, workers))
-        supervisor.job_environment = environment if with_worker else None
-        supervisor.run()
+        application = _load_application(_address(host, port), workers)
+        _Supervisor(application, job_environment).run()
     finally:
-        if os.getpid() == master:  # forked workers leave through here too
-            shutil.rmtree(counters)
+        if os.getpid() == master_pid:  # forked workers leave through here too
+            shutil.rmtree(metrics_folder)
 
 
-def _application(address: str, workers: int) -> _Application:
+def _address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def _require_free_port(host: str, port: int) -> None:
+    """Fail if the port cannot be had. gunicorn would retry for seconds, and only log the cause."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise click.ClickException(f"cannot listen on {_address(host, port)}: {error.strerror}") from None
+
+
+def _load_application(address: str, workers: int) -> _Application:
+    """Open the store and load the active model, and return the application that gunicorn forks its workers from."""
     from api.app import create_app
     from service.access import keys
 
@@ -98,28 +125,33 @@ def _application(address: str, workers: int) -> _Application:
     if key := keys.create_first(store):
         click.echo(f"Admin key, shown only this once: {key}")
     app = create_app(store)
-    model_cache, recorder = app.extensions["cascade"].recommender.model_cache, app.extensions["cascade"].recorder
+    model_cache = app.extensions["cascade"].recommender.model_cache
+    recorder = app.extensions["cascade"].recorder
     # Loaded before the fork, so that workers share the libraries and the compiled kernels, and start ready.
     model_cache.sync()
     store.close()
-    gc.freeze()
-    WebWorker.takes_turns = not store.is_postgres  # reads that wait for a server had better overlap
-    options = {
+    gc.freeze()  # a collection in a worker would write to the shared pages, and so copy them
+
+    def start_background_threads(worker: WebWorker) -> None:
+        model_cache.watch()
+        recorder.watch()
+
+    def flush_recorder(arbiter: Arbiter, worker: WebWorker) -> None:
+        recorder.flush()
+
+    settings = {
         "bind": address,
         "workers": workers,
-        "worker_class": WebWorker,
+        "worker_class": WebWorker if store.is_postgres else QueueingWebWorker,
         "threads": THREADS,
         "keepalive": 75,  # longer than load balancers usually keep an idle connection
         "limit_request_line": 0,  # the C parser then allows 1 MiB; the largest other setting is too short for a filter
-        # No header is taken on trust, so there is no need to parse the peer's address for each request.
-        "forwarded_allow_ips": "*",
-        "secure_scheme_headers": {},
-        "forwarder_headers": "",
+        "forwarded_allow_ips": "",  # no peer's forwarding headers are taken on trust
         "control_socket_disable": True,
         "logger_class": _Logger,
         "pre_fork": WebWorker.pre_fork,
         "child_exit": WebWorker.child_exit,
-        "post_worker_init": lambda worker: (model_cache.watch(), recorder.watch()),
-        "worker_exit": lambda arbiter, worker: recorder.flush(),
+        "post_worker_init": start_background_threads,
+        "worker_exit": flush_recorder,
     }
-    return _Application(app, options)
+    return _Application(app, settings)

@@ -1,75 +1,80 @@
-"""gunicorn's threaded worker, with its connections shared out evenly and its reads taken in turn."""
+"""gunicorn's threaded worker, with three changes that make it faster under load.
 
-import mmap
+The figures are for cached lists on SQLite, with two workers and eight busy connections (`benchmarks/throughput.py`).
+"""
+
 import select
 import threading
-import time
 from typing import Any
 
 from gunicorn.arbiter import Arbiter
 from gunicorn.workers.gthread import ThreadWorker
 
-THREADS = 128  # they start on demand; there are many so that slow clients and waiting writes leave some for reads
-_LINGER_MS = 20
-_PATIENCE = 0.02  # seconds that a read waits for its turn, before it goes ahead anyway
-_SHED_EVERY = 0.02  # seconds
-_SEATS = 256
+from cascade.server.balancing import Balancer
 
-# For each worker, 1 + its number of connections; 0 in a free seat. Made before the fork, so that all of them see it.
-_loads = memoryview(mmap.mmap(-1, 4 * _SEATS)).cast("i")
+THREADS = 128  # they start on demand; there are many so that slow clients and waiting writes leave some for reads
+_LINGER_MS = 20  # how long a thread waits for its connection's next request
+_LONGEST_TURN_SECONDS = 0.02  # how long a read waits for the one before it, before it goes ahead anyway
 
 
 class WebWorker(ThreadWorker):
-    takes_turns = True
+    """A worker that shares the connections evenly with the others, and whose threads stay with a busy connection."""
+
+    balancer: Balancer
 
     @staticmethod
     def pre_fork(arbiter: Arbiter, worker: "WebWorker") -> None:
-        taken = {other.seat for other in arbiter.WORKERS.values()}
-        worker.seat = min(set(range(len(taken) + 1)) - taken) % _SEATS
+        """gunicorn's hook, which runs in the master before it forks the worker."""
+        worker.balancer = Balancer([other.balancer for other in arbiter.WORKERS.values()])
 
     @staticmethod
     def child_exit(arbiter: Arbiter, worker: "WebWorker") -> None:
-        _loads[worker.seat] = 0
-
-    def init_process(self) -> None:
-        self._last_in_line, self._shed_at = threading.Lock(), 0.0
-        # A request reads twenty settings, each through a slow lookup.
-        self.cfg.__dict__.update({name: setting.get() for name, setting in self.cfg.settings.items()})
-        super().init_process()
+        """gunicorn's hook, which runs in the master when the worker has exited."""
+        worker.balancer.release()
 
     def notify(self) -> None:
+        """Send the heartbeat and the number of connections. gunicorn calls this at each turn of its main loop."""
         super().notify()
-        _loads[self.seat] = 1 + self.nr_conns
+        self.balancer.publish(self.nr_conns)
+
+    def handle_request(self, req: Any, conn: Any) -> Any:
+        if self.balancer.should_close_one(self.nr_conns):
+            req.force_close()
+        return super().handle_request(req, conn)
 
     def handle(self, conn: Any) -> Any:
-        """A thread stays with a busy connection. Passing it through the poller takes as long as a cached answer."""
+        """Answer a connection's requests for as long as they follow each other closely."""
+        # gunicorn passes the connection through its main thread after each request, which costs a third of the rate.
         poller = select.poll()
         poller.register(conn.sock, select.POLLIN)
         while True:
-            kept_open = super().handle(conn)
+            outcome = super().handle(conn)
+            kept_open = outcome is True  # it may also be a marker for a client that has sent nothing yet
             threads_to_spare = self.nr_conns < THREADS / 2
-            if not (kept_open is True and self.alive and threads_to_spare and poller.poll(_LINGER_MS)):
-                return kept_open
+            if not (kept_open and self.alive and threads_to_spare):
+                return outcome
+            if not poller.poll(_LINGER_MS):
+                return outcome
+
+
+class QueueingWebWorker(WebWorker):
+    """A worker that also answers GET requests one at a time, in the order of their arrival.
+
+    It is for SQLite. A read from PostgreSQL may wait for the network, and the whole queue would wait with it.
+    """
+
+    def init_process(self) -> None:
+        self._last_in_line = threading.Lock()
+        super().init_process()
 
     def handle_request(self, req: Any, conn: Any) -> Any:
-        if self._has_too_many():
-            req.force_close()
-        if req.method != "GET" or not self.takes_turns:
+        if req.method != "GET":
             return super().handle_request(req, conn)
-        # Threads that run at once hand the interpreter to each other at every array operation, and some starve.
-        with (mine := threading.Lock()):
-            ahead, self._last_in_line = self._last_in_line, mine
-            ahead.acquire(timeout=_PATIENCE)
+        # Threads that run at once keep handing the interpreter to each other, and some starve. Without this queue the
+        # rate is a sixth lower, and the 99th percentile is twice as high.
+        own_turn = threading.Lock()
+        with own_turn:
+            # One statement, so that no other thread joins the line between the read and the write.
+            previous_turn, self._last_in_line = self._last_in_line, own_turn
+            previous_turn.acquire(timeout=_LONGEST_TURN_SECONDS)
             return super().handle_request(req, conn)
-
-    def _has_too_many(self) -> bool:
-        """One worker often accepts a whole burst of connections. A client whose connection ends opens another."""
-        if self.nr_conns < 2 or (now := time.monotonic()) < self._shed_at:
-            return False
-        self._shed_at = now + _SHED_EVERY
-        return bool(self.nr_conns > min(filter(None, _loads), default=self.nr_conns))
-
-    def _keepalive_after(self, conn: Any, keepalive: bool) -> bool:
-        """Looking for the unread rest of a body takes several system calls, even where there is no body."""
-        has_body = getattr(conn.parser.mesg.body.reader, "length", True)
-        return bool(super()._keepalive_after(conn, keepalive)) if has_body else keepalive
