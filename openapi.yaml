@@ -6,7 +6,7 @@ paths:
       parameters:
       - in: query
         name: n
-        description: How many.
+        description: How many to list.
         schema:
           type: integer
           default: 10
@@ -15,7 +15,7 @@ paths:
         required: false
       - in: query
         name: offset
-        description: '`n + offset` is at most 1000.'
+        description: How many to skip. `n + offset` is at most 1000.
         schema:
           type: integer
           default: 0
@@ -62,7 +62,7 @@ paths:
         required: false
       - in: query
         name: boost_factor
-        description: Under 1 it demotes.
+        description: What `boost` multiplies by. A factor under 1 demotes.
         schema:
           type: number
           default: 2
@@ -71,8 +71,8 @@ paths:
         required: false
       - in: query
         name: diversity
-        description: 0 ranks by relevance alone, and 1 by difference from the items
-          above alone.
+        description: At 0 only relevance counts. At 1 only an item's difference from
+          those above it counts.
         schema:
           type: number
           minimum: 0.0
@@ -118,9 +118,9 @@ paths:
                 $ref: '#/components/schemas/Recommendations'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: A user's list, best first
-      description: It reflects every rating stored so far. An unknown user gets the
-        best fallback.
+      summary: Recommend items to a user, best first
+      description: It reflects every rating stored so far. An unknown user gets a
+        fallback list, such as the trending items.
       tags:
       - recommendations
       x-role: read
@@ -151,8 +151,8 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/RecommendationRequest'
-      summary: The same list with the options in a body, or a list for an anonymous
-        history
+      summary: Recommend items to a user or for an anonymous history, with the options
+        in a body
       tags:
       - recommendations
       x-role: read
@@ -175,9 +175,9 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/GroupRequest'
-      summary: One list for several users
+      summary: Recommend one list to a group of users
       description: Nothing that a member has rated is offered. `predicted_rating`
-        is the mean of the members'.
+        is the mean of the members' predicted ratings.
       tags:
       - recommendations
       x-role: read
@@ -200,7 +200,8 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/Pairs'
-      summary: Predicted ratings for pairs, in their order
+      summary: Predict a rating for each pair of a user and an item, in the order
+        given
       tags:
       - recommendations
       x-role: read
@@ -209,7 +210,7 @@ paths:
       parameters:
       - in: query
         name: n
-        description: How many.
+        description: How many to list.
         schema:
           type: integer
           default: 10
@@ -218,7 +219,7 @@ paths:
         required: false
       - in: query
         name: offset
-        description: '`n + offset` is at most 1000.'
+        description: How many to skip. `n + offset` is at most 1000.
         schema:
           type: integer
           default: 0
@@ -265,7 +266,7 @@ paths:
         required: false
       - in: query
         name: boost_factor
-        description: Under 1 it demotes.
+        description: What `boost` multiplies by. A factor under 1 demotes.
         schema:
           type: number
           default: 2
@@ -274,8 +275,8 @@ paths:
         required: false
       - in: query
         name: diversity
-        description: 0 ranks by relevance alone, and 1 by difference from the items
-          above alone.
+        description: At 0 only relevance counts. At 1 only an item's difference from
+          those above it counts.
         schema:
           type: number
           minimum: 0.0
@@ -309,7 +310,7 @@ paths:
                 $ref: '#/components/schemas/ItemList'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: The items with the most recent likes, as of the last training
+      summary: List the items with the most recent likes, as of the last training
       tags:
       - discovery
       x-role: read
@@ -318,7 +319,7 @@ paths:
       parameters:
       - in: query
         name: n
-        description: How many.
+        description: How many to list.
         schema:
           type: integer
           default: 10
@@ -327,7 +328,7 @@ paths:
         required: false
       - in: query
         name: offset
-        description: '`n + offset` is at most 1000.'
+        description: How many to skip. `n + offset` is at most 1000.
         schema:
           type: integer
           default: 0
@@ -374,7 +375,7 @@ paths:
         required: false
       - in: query
         name: boost_factor
-        description: Under 1 it demotes.
+        description: What `boost` multiplies by. A factor under 1 demotes.
         schema:
           type: number
           default: 2
@@ -383,8 +384,8 @@ paths:
         required: false
       - in: query
         name: diversity
-        description: 0 ranks by relevance alone, and 1 by difference from the items
-          above alone.
+        description: At 0 only relevance counts. At 1 only an item's difference from
+          those above it counts.
         schema:
           type: number
           minimum: 0.0
@@ -409,7 +410,8 @@ paths:
         required: false
       - in: query
         name: user_id
-        description: Judge similarity as this user's reports show that they do.
+        description: Rank by this user's personal metric, which is fitted to their
+          similarity reports.
         schema:
           type: string
           minLength: 1
@@ -426,7 +428,7 @@ paths:
                 $ref: '#/components/schemas/SimilarItems'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Similar items, by ratings and content together
+      summary: List similar items, judged by ratings and attributes together
       tags:
       - discovery
       x-role: read
@@ -443,7 +445,7 @@ paths:
       parameters:
       - in: query
         name: n
-        description: How many.
+        description: How many to list.
         schema:
           type: integer
           default: 10
@@ -452,7 +454,7 @@ paths:
         required: false
       - in: query
         name: offset
-        description: '`n + offset` is at most 1000.'
+        description: How many to skip. `n + offset` is at most 1000.
         schema:
           type: integer
           default: 0
@@ -478,7 +480,7 @@ paths:
                 $ref: '#/components/schemas/SimilarUsers'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Users with similar likes
+      summary: List users with similar likes
       tags:
       - discovery
       x-role: read
@@ -545,7 +547,7 @@ paths:
                 $ref: '#/components/schemas/ClusterPage'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Users, clustered by the attributes that they judge similarity by
+      summary: Group users by the attributes that they judge similarity by
       tags:
       - discovery
       x-role: admin
@@ -560,9 +562,12 @@ paths:
                 $ref: '#/components/schemas/RatingsReceipt'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Store one rating or a list, all or none
-      description: Unknown users and items are created. For each pair the newest timestamp
-        wins, then the last received.
+      summary: Store one rating or a batch
+      description: 'Either all the rows are stored or none is. Unknown users and items
+        are created. Of several ratings by one user for
+
+        one item, the one with the newest timestamp is kept, and at a tie the last
+        received.'
       tags:
       - ratings
       requestBody:
@@ -617,7 +622,7 @@ paths:
                 $ref: '#/components/schemas/History'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: A user's ratings, newest first
+      summary: List a user's ratings, newest first
       tags:
       - ratings
       x-role: read
@@ -636,7 +641,7 @@ paths:
           description: No Content
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Withdraw a rating, with the pair's events
+      summary: Withdraw a user's rating of an item, and their events for it
       tags:
       - ratings
       x-role: write
@@ -666,8 +671,9 @@ paths:
                 $ref: '#/components/schemas/UpsertReceipt'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Create or update a batch, all or none
-      description: A field that a row leaves out stays as it is.
+      summary: Create or update a batch
+      description: Either all the rows are stored or none is. A field that a row leaves
+        out stays as it is.
       tags:
       - items
       requestBody:
@@ -814,8 +820,9 @@ paths:
                 $ref: '#/components/schemas/UpsertReceipt'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Create or update a batch, all or none
-      description: A field that a row leaves out stays as it is.
+      summary: Create or update a batch
+      description: Either all the rows are stored or none is. A field that a row leaves
+        out stays as it is.
       tags:
       - users
       requestBody:
@@ -962,7 +969,7 @@ paths:
                 type: object
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: All that is stored about a user
+      summary: Export all that is stored about a user
       tags:
       - privacy
       x-role: read
@@ -1233,7 +1240,7 @@ paths:
                 $ref: '#/components/schemas/ExperimentPage'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Experiments, newest first, without the results of their batches
+      summary: List experiments, newest first, without the results of their batches
       tags:
       - experiments
       x-role: admin
@@ -1248,8 +1255,8 @@ paths:
                 $ref: '#/components/schemas/Experiment'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: An experiment's status, and its results so far for the data set and
-        for each batch
+      summary: Get an experiment's status and its results so far, overall and for
+        each batch
       tags:
       - experiments
       x-role: admin
@@ -1317,7 +1324,7 @@ paths:
                 $ref: '#/components/schemas/UserResultPage'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: One variant's results in one batch, for each user and item
+      summary: List one variant's results in one batch, for each user and item
       tags:
       - experiments
       x-role: admin
@@ -1353,7 +1360,7 @@ paths:
                 type: string
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: 'The kept rows as CSV: test ratings, lists, or each user''s metrics'
+      summary: Download the test ratings, the lists or each user's metrics as CSV
       tags:
       - experiments
       x-role: admin
@@ -1415,7 +1422,7 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/ScheduleRequest'
-      summary: Run an experiment later, or again and again
+      summary: Schedule an experiment to run later, once or repeatedly
       tags:
       - experiments
       x-role: admin
@@ -1429,7 +1436,7 @@ paths:
                 $ref: '#/components/schemas/SchedulePage'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Scheduled experiments
+      summary: List scheduled experiments
       tags:
       - experiments
       x-role: admin
@@ -1440,7 +1447,7 @@ paths:
           description: No Content
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: End a schedule; its experiments stay
+      summary: Delete a schedule, and keep the experiments that it has run
       tags:
       - experiments
       x-role: admin
@@ -1475,7 +1482,7 @@ paths:
                 $ref: '#/components/schemas/DayPage'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Live quality by day and model version, oldest first
+      summary: List live quality by day and model version, oldest first
       tags:
       - monitoring
       x-role: admin
@@ -1498,7 +1505,8 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/AbTestRequest'
-      summary: Split users between the active version and a challenger
+      summary: Start an A/B test, which splits users between the active version and
+        a challenger
       description: Automatic retrains wait meanwhile. Training or activating a version
         ends the test.
       tags:
@@ -1533,7 +1541,7 @@ paths:
                 $ref: '#/components/schemas/AbTestPage'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: A/B tests, newest first
+      summary: List A/B tests, newest first
       tags:
       - monitoring
       x-role: admin
@@ -1548,7 +1556,7 @@ paths:
                 $ref: '#/components/schemas/AbTest'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Both arms' live quality, and their differences
+      summary: Get the live quality of the control and the challenger, and their differences
       tags:
       - monitoring
       x-role: admin
@@ -1571,7 +1579,7 @@ paths:
                 $ref: '#/components/schemas/AbTest'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Give everyone the active version again
+      summary: Stop an A/B test, so that everyone gets the active version again
       tags:
       - monitoring
       x-role: admin
@@ -1594,7 +1602,7 @@ paths:
                 $ref: '#/components/schemas/Health'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: The process answers
+      summary: Check that the process answers
       tags:
       - health
       security: []
@@ -1609,7 +1617,8 @@ paths:
                 $ref: '#/components/schemas/Health'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: The database answers, and a model is loaded if there is one
+      summary: Check that the database answers, and that a model is loaded if there
+        is one
       tags:
       - health
       security: []
@@ -1624,7 +1633,7 @@ paths:
                 type: string
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Prometheus metrics of all workers
+      summary: Get the Prometheus metrics of all web workers
       tags:
       - health
       x-role: read
@@ -1633,7 +1642,7 @@ info:
   version: 0.1.0
 tags:
 - name: recommendations
-  description: What to show.
+  description: Recommendation lists and predicted ratings.
 - name: discovery
   description: Trending items, similar items and similar users.
 - name: ratings
@@ -1649,7 +1658,7 @@ tags:
 - name: experiments
   description: Compare methods on held-out ratings.
 - name: monitoring
-  description: How served lists have fared.
+  description: How good the lists that users got turned out to be.
 - name: health
   description: For load balancers and monitoring.
 openapi: 3.1.0
@@ -1750,14 +1759,14 @@ components:
           maxLength: 256
         score:
           type: number
-          description: Compares only among items of one `source`.
+          description: Scores can be compared only within one `source`.
         predicted_rating:
           type:
           - number
           - 'null'
         predicted_ratings:
           type: object
-          description: 'In a group''s list: each member''s.'
+          description: In a group's list, each member's predicted rating.
           additionalProperties:
             type:
             - number
@@ -1831,13 +1840,13 @@ components:
           default: 10
           minimum: 1
           maximum: 1000
-          description: How many.
+          description: How many to list.
         offset:
           type: integer
           default: 0
           minimum: 0
           maximum: 999
-          description: '`n + offset` is at most 1000.'
+          description: How many to skip. `n + offset` is at most 1000.
         model:
           type: integer
           minimum: 1
@@ -1867,13 +1876,13 @@ components:
           default: 2
           minimum: 0.0
           maximum: 1000.0
-          description: Under 1 it demotes.
+          description: What `boost` multiplies by. A factor under 1 demotes.
         diversity:
           type: number
           minimum: 0.0
           maximum: 1.0
-          description: 0 ranks by relevance alone, and 1 by difference from the items
-            above alone.
+          description: At 0 only relevance counts. At 1 only an item's difference
+            from those above it counts.
         explore:
           type: number
           minimum: 0.0
@@ -1920,13 +1929,13 @@ components:
           default: 10
           minimum: 1
           maximum: 1000
-          description: How many.
+          description: How many to list.
         offset:
           type: integer
           default: 0
           minimum: 0
           maximum: 999
-          description: '`n + offset` is at most 1000.'
+          description: How many to skip. `n + offset` is at most 1000.
         model:
           type: integer
           minimum: 1
@@ -1956,13 +1965,13 @@ components:
           default: 2
           minimum: 0.0
           maximum: 1000.0
-          description: Under 1 it demotes.
+          description: What `boost` multiplies by. A factor under 1 demotes.
         diversity:
           type: number
           minimum: 0.0
           maximum: 1.0
-          description: 0 ranks by relevance alone, and 1 by difference from the items
-            above alone.
+          description: At 0 only relevance counts. At 1 only an item's difference
+            from those above it counts.
         explore:
           type: number
           minimum: 0.0
@@ -2128,7 +2137,7 @@ components:
           type:
           - array
           - 'null'
-          description: The attributes that the user judges by.
+          description: The attributes that the personal metric uses.
           items:
             type: string
       required:
@@ -2669,7 +2678,7 @@ components:
           type: string
         params:
           type: object
-          description: A list of values makes a grid.
+          description: Give a parameter a list of values to try each of them.
           additionalProperties: {}
       required:
       - method
@@ -2684,7 +2693,7 @@ components:
           type: array
           minItems: 0
           maxItems: 100
-          description: A name alone will do for a method.
+          description: Each is a method's name, or an object with its parameters.
           items:
             $ref: '#/components/schemas/Grid'
         study:
@@ -2780,12 +2789,12 @@ components:
           type: integer
         train:
           type: integer
-          description: Ratings learnt.
+          description: The number of ratings trained on.
         test:
           type: integer
-          description: Ratings held out.
+          description: The number of ratings held out.
         until:
-          description: The time of the newest one held out.
+          description: The time of the newest held-out rating.
       required:
       - batch
       additionalProperties: false
@@ -2806,14 +2815,14 @@ components:
       properties:
         metrics:
           type: object
-          description: Null where one does not apply.
+          description: A metric is null where it does not apply.
           additionalProperties:
             type:
             - number
             - 'null'
         intervals:
           type: object
-          description: 95% confidence, over users.
+          description: The 95% confidence interval of each metric, over users.
           additionalProperties:
             type: array
             items:
@@ -2837,14 +2846,14 @@ components:
       properties:
         metrics:
           type: object
-          description: Null where one does not apply.
+          description: A metric is null where it does not apply.
           additionalProperties:
             type:
             - number
             - 'null'
         intervals:
           type: object
-          description: 95% confidence, over users.
+          description: The 95% confidence interval of each metric, over users.
           additionalProperties:
             type: array
             items:
@@ -2864,12 +2873,14 @@ components:
           type: number
         versus_best:
           type: object
-          description: By metric, paired by user.
+          description: For each metric, the difference from the best variant, paired
+            by user.
           additionalProperties:
             $ref: '#/components/schemas/Gap'
         wins:
           type: object
-          description: By metric, the users for whom it is best.
+          description: For each metric, the number of users for whom this variant
+            is best.
           additionalProperties:
             type: integer
         batches:
@@ -2900,7 +2911,8 @@ components:
           - 'null'
         status:
           type: string
-          description: Its job's; once that has expired, `succeeded` or `unfinished`.
+          description: The job's status. Once the job has expired, `succeeded` or
+            `unfinished`.
         progress:
           type: number
         error:
@@ -2984,7 +2996,7 @@ components:
           type:
           - boolean
           - 'null'
-          description: Level 1's verdict.
+          description: Whether level 1, the user's one-class SVM, accepted the item.
       required:
       - item_id
       additionalProperties: false
@@ -3051,7 +3063,7 @@ components:
           type: array
           minItems: 0
           maxItems: 100
-          description: A name alone will do for a method.
+          description: Each is a method's name, or an object with its parameters.
           items:
             $ref: '#/components/schemas/Grid'
         study:
@@ -3165,14 +3177,14 @@ components:
       properties:
         metrics:
           type: object
-          description: Null where one does not apply.
+          description: A metric is null where it does not apply.
           additionalProperties:
             type:
             - number
             - 'null'
         intervals:
           type: object
-          description: 95% confidence, over users.
+          description: The 95% confidence interval of each metric, over users.
           additionalProperties:
             type: array
             items:
@@ -3227,12 +3239,12 @@ components:
           default: 0.5
           minimum: 0.01
           maximum: 0.99
-          description: Of users, for the challenger.
+          description: The share of users who get the challenger.
         days:
           type: number
           default: 7
           minimum: 0.001
-          description: Under `CASCADE_MONITOR_DAYS`.
+          description: How long the test runs. It must be under `CASCADE_MONITOR_DAYS`.
       required:
       - challenger
       additionalProperties: false
@@ -3241,14 +3253,14 @@ components:
       properties:
         metrics:
           type: object
-          description: Null where one does not apply.
+          description: A metric is null where it does not apply.
           additionalProperties:
             type:
             - number
             - 'null'
         intervals:
           type: object
-          description: 95% confidence, over users.
+          description: The 95% confidence interval of each metric, over users.
           additionalProperties:
             type: array
             items:
@@ -3303,7 +3315,7 @@ components:
           $ref: '#/components/schemas/Quality'
         differences:
           type: object
-          description: The challenger less the control.
+          description: For each metric, the challenger's value minus the control's.
           additionalProperties:
             $ref: '#/components/schemas/Verdict'
       required:

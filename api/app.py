@@ -10,8 +10,8 @@ from flask.json.provider import JSONProvider
 
 from api import dashboard
 from api.http import auth, errors, metrics, routing
-from api.http.blueprint import MAX_BODY
 from api.http.context import Context
+from api.http.parsing import MAX_BODY
 from api.resources import admin, discovery, entities, experiments, health, monitoring, privacy, ratings, recommendations
 from service.access.keys import Keyring
 from service.monitoring.recorder import Recorder
@@ -34,6 +34,8 @@ _BLUEPRINTS = (
 
 
 class _Json(JSONProvider):
+    """Flask's JSON, by orjson."""
+
     def dumps(self, obj: Any, **kwargs: Any) -> str:
         return orjson.dumps(obj, option=orjson.OPT_NON_STR_KEYS).decode()
 
@@ -41,32 +43,41 @@ class _Json(JSONProvider):
         return orjson.loads(s)
 
 
-class _App(flask.Flask):
-    def ensure_sync(self, func: Any) -> Any:
-        return func  # no view is async, and Flask would check that several times in each request
-
-
 class _Api(flask_smorest.Api):
     ERROR_SCHEMA = errors.Error
 
 
 def create_app(store: Store) -> flask.Flask:
-    """The caller keeps the recommender's shelf in step with the active version, and flushes the recorder."""
-    app, _ = _build()
+    """Return the application, with the API and the dashboard, for a store.
+
+    It starts no thread. The caller keeps its model cache in step with the active version, and flushes its recorder.
+    """
+    app = _flask_app()
+    _register_api(app)
+    dashboard.register(app)
+    errors.register(app)
+    app.before_request(metrics.start_clock)
+    app.before_request(auth.guard)
+    app.after_request(metrics.stop_clock)
     app.extensions["cascade"] = Context(store, Keyring(store), Recommender(store), Recorder(store))
     return app
 
 
 def specification() -> dict[str, Any]:
-    return orjson.loads(_Json(flask.Flask(__name__)).dumps(_build()[1].spec.to_dict()))
+    """Return the OpenAPI document, as plain JSON values."""
+    app = _flask_app()
+    document = _register_api(app).spec.to_dict()
+    return app.json.loads(app.json.dumps(document))
 
 
-def _build() -> tuple[flask.Flask, flask_smorest.Api]:
+def _flask_app() -> flask.Flask:
+    """Return a configured application that has no routes yet, except that of Swagger UI's files."""
     swagger_ui = str(resources.files("flask_swagger_ui") / "dist")
-    app = _App(__name__, static_folder=swagger_ui, static_url_path="/docs/assets")
+    app = flask.Flask(__name__, static_folder=swagger_ui, static_url_path="/docs/assets")
     app.json = _Json(app)
     app.wsgi_app = routing.keep_path_encoded(app.wsgi_app)  # type: ignore[method-assign]
-    app.url_map.converters |= {"id": routing.IdConverter, "number": routing.NumberConverter}
+    app.url_map.converters["id"] = routing.IdConverter
+    app.url_map.converters["number"] = routing.NumberConverter
     app.url_map.merge_slashes = False
     app.config.update(
         MAX_CONTENT_LENGTH=MAX_BODY,
@@ -79,18 +90,17 @@ def _build() -> tuple[flask.Flask, flask_smorest.Api]:
         OPENAPI_SWAGGER_UI_URL="docs/assets/",
         OPENAPI_SWAGGER_UI_CONFIG={"validatorUrl": "none"},
     )
+    return app
+
+
+def _register_api(app: flask.Flask) -> flask_smorest.Api:
+    """Add the API's routes and its documentation pages. Return the object that holds the OpenAPI document."""
     api = _Api(app)
     for view in app.view_functions.values():  # so far, only the documentation
-        view.__dict__["role"] = auth.OPEN
+        auth.set_role(view, auth.OPEN)
     api.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
-    api.register_converter(
-        routing.IdConverter, lambda _: {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}
-    )
+    id_schema = {"type": "string", "minLength": 1, "maxLength": MAX_ID_LENGTH}
+    api.register_converter(routing.IdConverter, lambda converter: dict(id_schema))
     for blueprint in _BLUEPRINTS:
         api.register_blueprint(blueprint)
-    dashboard.register(app)
-    errors.register(app)
-    app.before_request(metrics.start_clock)
-    app.before_request(auth.guard)
-    app.after_request(metrics.stop_clock)
-    return app, api
+    return api

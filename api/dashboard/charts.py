@@ -1,5 +1,6 @@
 """The data of each chart, as JSON values. static/charts.js draws them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,128 +13,153 @@ from evaluation.metrics.glossary import METRICS
 Chart = dict[str, Any]
 Report = Mapping[str, Any]
 
-LIVE = {
+_LIVE_TITLES = {
     "hit_rate": "Hit rate",
     "mae": "MAE of predicted ratings",
     "coverage": "Coverage",
     "fallback_share": "Fallbacks",
 }
-MOST_PER_USER = 60  # points in the scatter
+MOST_PER_USER = 60  # points in the scatter plot
 
 
 def _point(x: Any, report: Report, metric: str, **more: Any) -> dict[str, Any]:
+    """Return a point at `x`, with the report's value of the metric and its confidence interval."""
     return {"x": x, "y": report["metrics"].get(metric), "interval": report["intervals"].get(metric), **more}
 
 
-def _having(metric: str, reports: Sequence[Report]) -> list[Report]:
+def having(metric: str, reports: Sequence[Report]) -> list[Report]:
+    """Return the reports that have a value for the metric."""
     return [report for report in reports if report["metrics"].get(metric) is not None]
 
 
 def _variant_page(experiment: Report, result: Report, metric: str) -> str:
-    return link(
-        "experiments.show_variant", experiment_id=experiment["experiment_id"], variant=result["variant"], metric=metric
-    )
+    experiment_id = experiment["experiment_id"]
+    return link("experiments.show_variant", experiment_id=experiment_id, variant=result["variant"], metric=metric)
+
+
+def _label_without(param: str, result: Report) -> str:
+    """Return a variant's label, with one of its parameters left out."""
+    others = {name: value for name, value in result["params"].items() if name != param}
+    return design.label({**result, "params": others})
 
 
 def by_method(experiment: Report, metric: str) -> Chart:
-    """Best first."""
-    results = _having(metric, experiment["results"])
+    """Return a bar for each variant's value of the metric, best first."""
+    results = having(metric, experiment["results"])
     results.sort(key=lambda result: result["metrics"][metric], reverse=not METRICS[metric].lower_is_better)
-    points = [_point(one["label"], one, metric, link=_variant_page(experiment, one, metric)) for one in results]
+    points = []
+    for result in results:
+        page = _variant_page(experiment, result, metric)
+        points.append(_point(result["label"], result, metric, link=page))
     return {"kind": "ranking", "points": points, "y": METRICS[metric].label}
 
 
 def wins(experiment: Report, metric: str) -> Chart | None:
+    """Return a bar for the number of users that each variant is best for, or None with under two variants."""
     results = [result for result in experiment["results"] if metric in result.get("wins", {})]
-    results.sort(key=lambda result: -result["wins"][metric])
-    points = [
-        {"x": one["label"], "y": one["wins"][metric], "link": _variant_page(experiment, one, metric)} for one in results
-    ]
-    return {"kind": "ranking", "points": points, "y": "Users", "whole": True} if len(points) > 1 else None
+    if len(results) < 2:
+        return None
+    results.sort(key=lambda result: result["wins"][metric], reverse=True)
+    points = []
+    for result in results:
+        page = _variant_page(experiment, result, metric)
+        points.append({"x": result["label"], "y": result["wins"][metric], "link": page})
+    return {"kind": "ranking", "points": points, "y": "Users", "whole": True}
 
 
 def batch_noun(experiment: Report) -> str:
+    """Return what the pages call one batch of this experiment."""
     return "Step" if experiment["split"] == "prequential" else "Fold"
 
 
 def by_batch(experiment: Report, result: Report, metric: str) -> Chart:
-    place = {"experiment_id": experiment["experiment_id"], "variant": result["variant"]}
-    points = [
-        _point(str(one["batch"]), one, metric, link=link("experiments.show_batch", batch=one["batch"], **place))
-        for one in _having(metric, result["batches"])
-    ]
+    """Return a column for one variant's value of the metric in each batch."""
+    experiment_id = experiment["experiment_id"]
+    points = []
+    for report in having(metric, result["batches"]):
+        batch = report["batch"]
+        page = link("experiments.show_batch", experiment_id=experiment_id, variant=result["variant"], batch=batch)
+        points.append(_point(str(batch), report, metric, link=page))
     return {"kind": "columns", "points": points, "x": batch_noun(experiment), "y": METRICS[metric].label}
 
 
 def over_time(experiment: Report, metric: str) -> Chart | None:
-    """Variants that differ only in their window share a colour."""
+    """Return a curve over the time steps for each variant, or None unless the split is prequential.
+
+    Variants that differ only in their window are one family, and share a colour.
+    """
     if experiment["split"] != "prequential":
         return None
-    series = [
-        {
-            "name": result["label"],
-            "family": design.label({**result, "params": {**result["params"], "window": None}}),
-            "points": [{"x": one["batch"], "y": one["metrics"].get(metric)} for one in result["batches"]],
-        }
-        for result in _having(metric, experiment["results"])
-    ]
-    drifts = experiment["study"] == "drift" and experiment["folds"] == drift.STEPS
-    marks = [{"x": step - 0.5, "text": "tastes change"} for step in drift.CHANGES if drifts]
+    series = []
+    for result in having(metric, experiment["results"]):
+        points = [{"x": report["batch"], "y": report["metrics"].get(metric)} for report in result["batches"]]
+        series.append({"name": result["label"], "family": _label_without("window", result), "points": points})
+    marks = []
+    if experiment["study"] == "drift" and experiment["folds"] == drift.STEPS:
+        marks = [{"x": step - 0.5, "text": "tastes change"} for step in drift.CHANGES]
     return {"kind": "curves", "series": series, "marks": marks, "x": "Time step", "y": METRICS[metric].label}
 
 
 def sweeps(experiment: Report) -> list[dict[str, Any]]:
-    """For each method whose variants differ only in `nu`: level 1's verdicts, and the MAE between its bounds."""
-    groups = defaultdict(list)
-    for result in _having("level1_recall", experiment["results"]):
+    """Return two charts for each set of variants that differ only in `nu`.
+
+    One shows how right level 1's verdicts are. The other shows the MAE between its bounds.
+    """
+    results_by_label = defaultdict(list)
+    for result in having("level1_recall", experiment["results"]):
         if "nu" in result["params"]:
-            others = {name: value for name, value in result["params"].items() if name != "nu"}
-            groups[design.label({**result, "params": others})].append(result)
+            results_by_label[_label_without("nu", result)].append(result)
     return [
         {
-            "name": name,
-            "verdicts": _along_nu(results, "", "level1_precision", "level1_recall", "level1_f1"),
-            "errors": _along_nu(results, "MAE", "mae_upper", "user_mae", "mae_lower"),
+            "name": label,
+            "verdicts": _along_nu(results, "", ["level1_precision", "level1_recall", "level1_f1"]),
+            "errors": _along_nu(results, "MAE", ["mae_upper", "user_mae", "mae_lower"]),
         }
-        for name, results in groups.items()
+        for label, results in results_by_label.items()
         if len(results) > 1
     ]
 
 
-def _along_nu(results: Sequence[Report], axis: str, *metrics: str) -> Chart:
+def _along_nu(results: Sequence[Report], y_title: str, metrics: Sequence[str]) -> Chart:
+    """Return a curve over `nu` for each of the metrics that the results have."""
     results = sorted(results, key=lambda result: result["params"]["nu"])
-    series = [
-        {"name": METRICS[name].label, "points": [_point(one["params"]["nu"], one, name) for one in found]}
-        for name in metrics
-        if (found := _having(name, results))
-    ]
-    return {"kind": "curves", "series": series, "x": "nu: the share of likes that level 1 may reject", "y": axis}
+    series = []
+    for metric in metrics:
+        points = [_point(result["params"]["nu"], result, metric) for result in having(metric, results)]
+        if points:
+            series.append({"name": METRICS[metric].label, "points": points})
+    return {"kind": "curves", "series": series, "x": "nu: the share of likes that level 1 may reject", "y": y_title}
 
 
 def scatter(users: Sequence[Report]) -> Chart:
-    """A point for each test rating: user, item, rating, prediction, and place in the user's list."""
+    """Return a point for each test rating: its user, item, rating, prediction and place in the user's list.
+
+    A user with many ratings is thinned out evenly.
+    """
     points = []
     for user in users:
         places = {item_id: place for place, item_id in enumerate(user["recommended"], 1)}
-        for row in user["ratings"][:: -(-len(user["ratings"]) // MOST_PER_USER)]:
+        stride = math.ceil(len(user["ratings"]) / MOST_PER_USER)
+        for row in user["ratings"][::stride]:
             item_id = row["item_id"]
             points.append((user["user_id"], item_id, row["rating"], row["predicted_rating"], places.get(item_id)))
     return {"kind": "scatter", "points": points}
 
 
 def live(days: Sequence[Report]) -> dict[str, Chart]:
-    """By title. A version has the same place, and so the same colour, in each."""
-    by_version = defaultdict(list)
+    """Return the charts of live quality by their titles, each with a daily curve for every model version.
+
+    A version has the same place in each chart, and so the same colour.
+    """
+    days_by_version = defaultdict(list)
     for day in days:
-        by_version[f"Version {day['model_version']}" if day["model_version"] else "No model"].append(day)
-    return {
-        title: {
-            "kind": "days",
-            "percent": metric != "mae",
-            "series": [
-                {"name": name, "points": [_point(day["day"], day, metric) for day in _having(metric, theirs)]}
-                for name, theirs in by_version.items()
-            ],
-        }
-        for metric, title in LIVE.items()
-    }
+        name = f"Version {day['model_version']}" if day["model_version"] else "No model"
+        days_by_version[name].append(day)
+    charts = {}
+    for metric, title in _LIVE_TITLES.items():
+        series = []
+        for name, version_days in days_by_version.items():
+            points = [_point(day["day"], day, metric) for day in having(metric, version_days)]
+            series.append({"name": name, "points": points})
+        charts[title] = {"kind": "days", "percent": metric != "mae", "series": series}
+    return charts

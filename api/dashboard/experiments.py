@@ -1,6 +1,6 @@
-"""Experiments: list, create, and show at each level."""
+"""The pages that list and create experiments, and that show their results."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import flask
@@ -19,21 +19,27 @@ from service.training import trainer
 
 blueprint = flask.Blueprint("experiments", __name__, url_prefix="/experiments")
 
-_PAGE = 25
-_USERS = 100
+_EXPERIMENTS_PER_PAGE = 25
+_USERS_PER_PAGE = 100
 
 
 @blueprint.get("")
 def index() -> Any:
+    """Show a page of experiments, the schedules and the ready-made studies."""
     offset = forms.offset()
-    page, schedules = reports.page(store(), _PAGE, offset), requests.schedules(store())
     return flask.render_template(
-        "experiments.html", experiments=page, schedules=schedules, studies=STUDIES, size=_PAGE, offset=offset
+        "experiments.html",
+        experiments=reports.page(store(), _EXPERIMENTS_PER_PAGE, offset),
+        schedules=requests.schedules(store()),
+        studies=STUDIES,
+        size=_EXPERIMENTS_PER_PAGE,
+        offset=offset,
     )
 
 
 @blueprint.get("/new")
 def new(problem: str | None = None) -> Any:
+    """Show the form for a new experiment. With a `problem`, show it again as it was filled in."""
     return flask.render_template(
         "new_experiment.html",
         problem=problem,
@@ -46,36 +52,56 @@ def new(problem: str | None = None) -> Any:
 
 @blueprint.post("/new")
 def create() -> Any:
-    names = flask.request.form.getlist("method")
-    if not names and not flask.request.form.get("study"):
+    """Start or schedule the experiment that the form describes."""
+    methods = flask.request.form.getlist("method")
+    if not methods and not flask.request.form.get("study"):
         return new("Choose at least one method."), 422
     try:
-        params = {f"{name}.{key}": text for name in names for key, text in forms.params(name).items()}
-        planned = requests.plan(**forms.read(schemas.ExperimentRequest, methods=from_text(names, params)))
-        if timing := forms.read(schemas.Timing):
+        request = forms.read(schemas.ExperimentRequest, methods=_grids(methods))
+        planned = requests.plan(**request)
+        timing = forms.read(schemas.Timing)
+        if timing:
             requests.schedule(store(), planned, **timing)
             return go("experiments.index", done="scheduled")
-        return go("experiments.show", experiment_id=requests.start(store(), planned)["experiment_id"])
+        started = requests.start(store(), planned)
+        return go("experiments.show", experiment_id=started["experiment_id"])
     except REFUSALS as error:
         message, status = explain(error)
         return new(message), status
+
+
+def _grids(methods: list[str]) -> Any:
+    """Return the chosen methods with the parameter values in the form, as the API takes them."""
+    params = {}
+    for method in methods:
+        for name, text in forms.params(method).items():
+            params[f"{method}.{name}"] = text
+    return from_text(methods, params)
 
 
 def _render(template: str, experiment: Mapping[str, Any], **values: Any) -> Any:
     return flask.render_template(template, experiment=experiment, noun=charts.batch_noun(experiment), **values)
 
 
-def _choice(experiment: Mapping[str, Any], *found: Mapping[str, Any]) -> tuple[str, list[str]]:
-    """The metric to show, and those that these reports have."""
-    offered = [name for name in METRICS if any(report["metrics"].get(name) is not None for report in found)]
-    wanted = flask.request.args.get("metric"), experiment["metric"], *offered
-    return next((name for name in wanted if name in offered), experiment["metric"]), offered
+def _offered_metrics(results: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Return the metrics that at least one of the results has."""
+    return [metric for metric in METRICS if charts.having(metric, results)]
+
+
+def _shown_metric(experiment: Mapping[str, Any], offered: list[str]) -> str:
+    """Return the first on offer of: the metric in the query, the experiment's own, and any other."""
+    for metric in (flask.request.args.get("metric"), experiment["metric"], *offered):
+        if metric in offered:
+            return metric
+    return experiment["metric"]
 
 
 @blueprint.get("/<number:experiment_id>")
 def show(experiment_id: int) -> Any:
+    """Compare an experiment's variants."""
     experiment = reports.get(store(), experiment_id)
-    metric, offered = _choice(experiment, *experiment["results"])
+    offered = _offered_metrics(experiment["results"])
+    metric = _shown_metric(experiment, offered)
     return _render(
         "experiment.html",
         experiment,
@@ -90,29 +116,39 @@ def show(experiment_id: int) -> Any:
 
 @blueprint.get("/<number:experiment_id>/variants/<number:variant>")
 def show_variant(experiment_id: int, variant: int) -> Any:
+    """Show one variant's results in each batch."""
     experiment = reports.get(store(), experiment_id)
     result = reports.variant_of(experiment, variant)
-    metric, offered = _choice(experiment, *result["batches"])
+    offered = _offered_metrics(result["batches"])
+    metric = _shown_metric(experiment, offered)
     bars = charts.by_batch(experiment, result, metric)
     return _render("variant.html", experiment, result=result, metric=metric, offered=offered, bars=bars)
 
 
 @blueprint.get("/<number:experiment_id>/variants/<number:variant>/batches/<number:batch>")
 def show_batch(experiment_id: int, variant: int, batch: int) -> Any:
-    experiment, offset = reports.get(store(), experiment_id), forms.offset()
-    result, users = (
-        reports.variant_of(experiment, variant),
-        reports.users(store(), experiment_id, variant, batch, _USERS, offset),
-    )
-    paging = {"users": users, "size": _USERS, "offset": offset, "most": charts.MOST_PER_USER}
+    """Show one variant's results in one batch, for a page of users."""
+    experiment = reports.get(store(), experiment_id)
+    offset = forms.offset()
+    result = reports.variant_of(experiment, variant)
+    users = reports.users(store(), experiment_id, variant, batch, _USERS_PER_PAGE, offset)
     return _render(
-        "batch.html", experiment, result=result, batch=batch, scatter=charts.scatter(users["items"]), **paging
+        "batch.html",
+        experiment,
+        result=result,
+        batch=batch,
+        scatter=charts.scatter(users["items"]),
+        most=charts.MOST_PER_USER,
+        users=users,
+        size=_USERS_PER_PAGE,
+        offset=offset,
     )
 
 
 @blueprint.get("/<number:experiment_id>/export")
 def export(experiment_id: int) -> Any:
-    return send_csv(experiment_id, forms.read(schemas.ExportQuery)["table"])
+    query = forms.read(schemas.ExportQuery)
+    return send_csv(experiment_id, query["table"])
 
 
 @blueprint.post("/<number:experiment_id>/promote")

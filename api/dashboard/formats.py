@@ -11,49 +11,87 @@ from evaluation.metrics.glossary import METRICS
 from storage.values import timestamps
 
 _NOTHING = "–"
-_TITLES = ("title", "name")
+_TITLES = ("title", "name")  # the attributes that may name an item
+_MOST_ENTRIES = 4
+_MOST_CHARACTERS = 60
+_MOST_TRAITS = 3
 
 
 def number(value: float | Undefined | None, places: int = 3, sign: str = "") -> str:
-    return _NOTHING if value is None or isinstance(value, Undefined) else f"{value:{sign},.{places}f}"
+    """Format a number with thousands separators. With `sign="+"`, a positive one shows its sign too."""
+    if value is None or isinstance(value, Undefined):
+        return _NOTHING
+    return f"{value:{sign},.{places}f}"
 
 
 def percent(value: float | None, places: int = 1) -> str:
-    return _NOTHING if value is None else f"{value:.{places}%}"
+    """Format a share as a percentage."""
+    if value is None:
+        return _NOTHING
+    return f"{value:.{places}%}"
 
 
 def moment(timestamp: int | None) -> str:
-    return _NOTHING if timestamp is None else timestamps.to_iso(timestamp)[:16].replace("T", " ")
+    """Format a time in UTC, to the minute."""
+    if timestamp is None:
+        return _NOTHING
+    date, _, time = timestamps.to_iso(timestamp).partition("T")
+    return f"{date} {time[:5]}"
 
 
 def value(given: Any) -> str:
-    """An attribute's or a parameter's, cut short."""
+    """Format the value of an attribute or a parameter, and shorten it if it is long."""
+    if given is None:
+        return _NOTHING
+    if isinstance(given, float):
+        return f"{given:g}"
     if isinstance(given, list):
-        given = ", ".join(map(value, given[:4])) + " …" * (len(given) > 4)
-    text = _NOTHING if given is None else f"{given:g}" if isinstance(given, float) else str(given)
-    return text if len(text) <= 60 else f"{text[:59]}…"
+        text = ", ".join(value(entry) for entry in given[:_MOST_ENTRIES])
+        if len(given) > _MOST_ENTRIES:
+            text += " …"
+    else:
+        text = str(given)
+    if len(text) > _MOST_CHARACTERS:
+        return text[: _MOST_CHARACTERS - 1] + "…"
+    return text
 
 
 def item_title(attributes: Mapping[str, Any], item_id: str) -> str:
-    return value(next((attributes[name] for name in _TITLES if name in attributes), item_id))
+    """Return an item's title or name, or else its id."""
+    for name in _TITLES:
+        if name in attributes:
+            return value(attributes[name])
+    return value(item_id)
 
 
 def item_traits(attributes: Mapping[str, Any]) -> str:
-    """Words say more at a glance than numbers, so they come first."""
-    others = sorted((name for name in attributes if name not in _TITLES), key=lambda name: _is_number(attributes[name]))
-    shown = (f"{name} " * _is_number(attributes[name]) + value(attributes[name]) for name in others[:3])
-    return " · ".join(shown)
+    """Return a few of the other attributes in one line. Words say more at a glance than numbers, so they come first."""
+    words = []
+    numbers = []
+    for name, given in attributes.items():
+        if name in _TITLES:
+            continue
+        if _is_text(given):
+            words.append(value(given))
+        else:
+            numbers.append(f"{name} {value(given)}")
+    traits = words + numbers
+    return " · ".join(traits[:_MOST_TRAITS])
 
 
-def _is_number(given: Any) -> bool:
-    return not isinstance(given[0] if isinstance(given, list) and given else given, str)
+def _is_text(given: Any) -> bool:
+    if isinstance(given, list) and given:
+        return isinstance(given[0], str)
+    return isinstance(given, str)
 
 
 def link(endpoint: str, **values: Any) -> str:
+    """Return the URL of a dashboard page."""
     return flask.url_for(f"dashboard.{endpoint}", **values)
 
 
 def this_page(**changes: Any) -> str:
+    """Return the relative URL of the current page, with changes to its query."""
     query = flask.request.args.to_dict() | changes
     return f"?{urlencode(query)}"
 

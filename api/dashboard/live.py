@@ -13,15 +13,21 @@ from service.training import versions
 
 blueprint = flask.Blueprint("live", __name__, url_prefix="/live")
 
+_DAYS = 90
+_TABLE_ROWS = 100
+_TESTS = 5
+
 
 @blueprint.get("")
 def show() -> Any:
-    listed = days.listed(store(), 90)
+    """Show live quality as charts and as a table, and the latest A/B tests."""
+    listed = days.listed(store(), _DAYS)
+    newest_first = listed[::-1]
     return flask.render_template(
         "live.html",
-        days=listed[::-1][:100],
+        days=newest_first[:_TABLE_ROWS],
         live=charts.live(listed) if listed else None,
-        tests=ab_tests.page(store(), 5, 0)["items"],
+        tests=ab_tests.page(store(), _TESTS, 0)["items"],
         challengers=[version for version in versions.listed(store()) if not version["active"]],
         most_days=ab_tests.most_days(store()),
         usual_days=ab_tests.USUAL_DAYS,

@@ -13,24 +13,30 @@ from service.serving import inspection
 
 blueprint = flask.Blueprint("users", __name__, url_prefix="/users")
 
-_USERS = 60
-_PAGE = 25
+_USERS_PER_PAGE = 60
+_RATINGS_PER_PAGE = 25
 
 
-class _Who(ma.Schema):
+class _UserQuery(ma.Schema):
     id = Id(required=True)
 
 
 @blueprint.get("")
 def index() -> Any:
+    """Show a page of users."""
     offset = forms.offset()
-    users = entities.page(store(), entities.USERS, _USERS, offset)
-    return flask.render_template("users.html", users=users, size=_USERS, offset=offset)
+    users = entities.page(store(), entities.USERS, _USERS_PER_PAGE, offset)
+    return flask.render_template("users.html", users=users, size=_USERS_PER_PAGE, offset=offset)
 
 
 @blueprint.get("/show")
 def show() -> Any:
-    """The id is in the query, since browsers rewrite a path that holds `..`."""
-    user_id, offset = forms.read(_Who, id=flask.request.args.get("id", ""))["id"], forms.offset()
-    user = inspection.of_user(context().recommender, user_id, _PAGE, offset)
-    return flask.render_template("user.html", user=user, size=_PAGE, offset=offset)
+    """Show a user's recommendations and history.
+
+    The id is in the query, since browsers rewrite a path that holds `..`.
+    """
+    exact_id = flask.request.args.get("id", "")  # `forms.read` would strip its spaces
+    user_id = forms.read(_UserQuery, id=exact_id)["id"]
+    offset = forms.offset()
+    user = inspection.of_user(context().recommender, user_id, _RATINGS_PER_PAGE, offset)
+    return flask.render_template("user.html", user=user, size=_RATINGS_PER_PAGE, offset=offset)

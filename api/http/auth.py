@@ -1,7 +1,7 @@
 """Keys and roles. A route needs the admin role unless it says otherwise."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import flask
 from werkzeug.exceptions import Forbidden, Unauthorized
@@ -9,38 +9,42 @@ from werkzeug.exceptions import Forbidden, Unauthorized
 from api.http.context import context
 from service.access.roles import ROLES
 
-View = TypeVar("View", bound=Callable[..., Any])
-
-OPEN = "open"
+OPEN = "open"  # in place of a role, for a route that needs no key
 
 
-def needs(role: str) -> Callable[[View], View]:
-    def mark(view: Any) -> Any:
-        view.role = role
-        return view
-
-    return mark
-
-
-def role_of(view: Callable[..., Any]) -> str:
-    return getattr(view, "role", "admin")
+def set_role(view: Callable[..., Any], role: str) -> None:
+    """Record the lowest role that may call a view."""
+    view.__dict__["role"] = role  # a bound method takes no attribute, but shares its function's __dict__
 
 
 def guard() -> None:
-    """Check the key. The one query that this takes also tells the view whether its caches are current."""
-    request = flask.request._get_current_object()  # type: ignore[attr-defined]  # each use of the proxy is a lookup
-    if (endpoint := request.endpoint) is None:
+    """Refuse the request unless its key has the role that the view needs.
+
+    The one query that this takes reads all the revisions, which tell whether a cache is current. They are left in
+    `flask.g.revisions` for the view.
+    """
+    endpoint = flask.request.endpoint
+    if endpoint is None:
         return  # routing has failed, and says why
-    needed = role_of(flask.current_app.view_functions[endpoint])
+    view = flask.current_app.view_functions[endpoint]
+    needed = getattr(view, "role", "admin")
     if needed == OPEN:
         return
-    scheme, _, key = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
-    if scheme.lower() != "bearer":
-        raise Unauthorized("send a key as `Authorization: Bearer KEY`")
+
+    key = _bearer_key()
+    path_arguments = flask.request.view_args or {}
     shared = context()
-    revisions = flask.g.revisions = shared.recommender.revisions((request.view_args or {}).get("user_id"))
-    role = shared.keyring.role(key.strip(), revisions.keys)
+    revisions = shared.recommender.revisions(path_arguments.get("user_id"))
+    flask.g.revisions = revisions
+    role = shared.keyring.role(key, revisions.keys)
     if role is None:
         raise Unauthorized("the key is unknown or revoked")
     if ROLES.index(role) < ROLES.index(needed):
         raise Forbidden(f"this needs a key with the {needed} role, and this key has the {role} role")
+
+
+def _bearer_key() -> str:
+    scheme, _, key = flask.request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        raise Unauthorized("send a key as `Authorization: Bearer KEY`")
+    return key.strip()

@@ -1,122 +1,78 @@
-"""flask-smorest, with this API's ways of reading a request."""
+"""The blueprint with which every resource declares its routes."""
 
 from collections.abc import Callable
-from functools import lru_cache, wraps
+from functools import wraps
 from typing import Any
-from urllib.parse import parse_qs
 
-import flask
 import flask_smorest
 import marshmallow as ma
-import orjson
-from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 
-from api.http import auth
+from api.http import auth, parsing
 from api.http.fields import MAX_BATCH
 from cascade_errors import InvalidError
 
-MAX_BODY = 16 * 2**20
-_MAX_FIELDS = 24
-_FREE = {"attributes", "params"}
-
-
-class _NotJson(BadRequest):
-    field = "body"
-
-
-def read_json() -> Any:
-    """The body, whatever its Content-Type: `curl -d` sends the wrong one."""
-    # A chunked body has no length to check beforehand, and Werkzeug cuts it off silently at the limit.
-    flask.request.max_content_length = MAX_BODY + 1
-    if len(body := flask.request.get_data()) > MAX_BODY:
-        raise RequestEntityTooLarge
-    try:
-        posted = orjson.loads(body or b"{}")
-    except orjson.JSONDecodeError as error:
-        raise _NotJson(f"is not valid JSON: {error}") from None
-    _check_fields(posted)
-    return posted
-
-
-def _check_fields(value: Any, depth: int = 3) -> None:
-    """marshmallow would spend seconds on naming each of a million unknown fields."""
-    if isinstance(value, dict) and len(value) > _MAX_FIELDS:
-        raise ma.ValidationError(f"has an object of {len(value):,} fields, and no call takes that many")
-    if depth and isinstance(value, dict | list):
-        inner = value[: MAX_BATCH + 1] if isinstance(value, list) else (value[name] for name in value.keys() - _FREE)
-        for entry in inner:
-            if isinstance(entry, dict | list):
-                _check_fields(entry, depth - 1)
-
-
-def _query_reader(schema: ma.Schema) -> Callable[[], dict[str, Any]]:
-    repeatable = {name for name, field in schema.fields.items() if isinstance(field, ma.fields.List)}
-
-    def load(query: str) -> dict[str, Any]:
-        given = parse_qs(query.encode("latin-1").decode(errors="replace"), keep_blank_values=True)
-        if twice := [name for name, values in given.items() if len(values) > 1 and name not in repeatable]:
-            raise ma.ValidationError("is given more than once", twice[0])
-        return schema.load({name: values if name in repeatable else values[0] for name, values in given.items()})
-
-    remembered = lru_cache(1024)(load)  # an application asks in the same few ways over and over
-
-    def read() -> dict[str, Any]:
-        query = flask.request.environ["QUERY_STRING"]
-        return dict((remembered if len(query) < 1024 else load)(query))
-
-    return read
-
-
-class _Parser:
-    """In place of webargs' parser, which takes longer than a cached answer does, and ignores a mislabelled body."""
-
-    DEFAULT_VALIDATION_STATUS = 422
-
-    def use_args(self, schema: type[ma.Schema], location: str) -> Callable[[Any], Any]:
-        loader = schema()
-        read = _query_reader(loader) if location == "query" else lambda: loader.load(read_json())
-        return lambda view: wraps(view)(lambda **path: view(read(), **path))
+Decorator = Callable[[Any], Any]
 
 
 class Blueprint(flask_smorest.Blueprint):
-    ARGUMENTS_PARSER = _Parser()
+    """flask-smorest's blueprint, with a role for each route, and with batches of rows."""
 
-    def call(self, method: str, rule: str, role: str, **options: Any) -> Callable[[Any], Any]:
-        """A route, with the role that it needs in its guard and in its documentation."""
+    ARGUMENTS_PARSER = parsing.Parser()
+
+    def call(self, method: str, rule: str, role: str) -> Decorator:
+        """Register a view as a route that needs a key with `role`, and say so in the OpenAPI document."""
+        security: dict[str, Any] = {"security": []} if role == auth.OPEN else {"x-role": role}
 
         def register(view: Any) -> Any:
-            security: dict[str, Any] = {"security": []} if role == auth.OPEN else {"x-role": role}
-            view = auth.needs(role)(self.doc(**security)(view))
-            return self.route(rule, methods=[method], **options)(view)
+            documented = self.doc(**security)(view)
+            auth.set_role(documented, role)
+            return self.route(rule, methods=[method])(documented)
 
         return register
 
-    def batch(self, schema: type[ma.Schema]) -> Callable[[Any], Any]:
-        """Pass the view a list, from a body of one row, an array of rows, or an array under `items`."""
-        loader, rows = schema(), {"type": "array", "items": schema, "maxItems": MAX_BATCH}
-        wrapped = {
-            "type": "object",
-            "properties": {"items": dict(rows)},
-            "required": ["items"],
-            "additionalProperties": False,
-        }
-        body = {"required": True, "content": {"application/json": {"schema": {"oneOf": [schema, rows, wrapped]}}}}
+    def arguments(self, schema: type[ma.Schema], **options: Any) -> Decorator:
+        """Pass the view the body, or with `location="query"` the query, as the schema loads it."""
+        return super().arguments(schema(), **options)  # given the class, webargs would build it for each request
+
+    def batch(self, schema: type[ma.Schema]) -> Decorator:
+        """Pass the view a list of rows, from a body of one row, an array of rows, or an array under `items`."""
+        row_schema = schema()
 
         def decorate(view: Any) -> Any:
             @wraps(view)
-            def parse(**path: str) -> Any:
-                posted = read_json()
+            def view_with_rows(**path: str) -> Any:
+                posted = parsing.read_json()
                 if isinstance(posted, dict) and posted.keys() == {"items"}:
                     posted = posted["items"]
                 if not isinstance(posted, list):
-                    try:
-                        return view([loader.load(posted)], **path)
-                    except InvalidError as error:  # a lone row has no place in an array to be named by
-                        raise InvalidError(error.message, error.field and error.field.removeprefix("[0].")) from None
+                    return _call_with_one_row(view, row_schema.load(posted), path)
                 if len(posted) > MAX_BATCH:
-                    raise ma.ValidationError(f"has {len(posted):,} rows; the limit is {MAX_BATCH:,}")
-                return view(loader.load(posted, many=True), **path)
+                    raise InvalidError(f"has {len(posted):,} rows; the limit is {MAX_BATCH:,}", "body")
+                return view(row_schema.load(posted, many=True), **path)
 
-            return self.doc(requestBody=body)(parse)
+            return self.doc(requestBody=_batch_request_body(schema))(view_with_rows)
 
         return decorate
+
+
+def _call_with_one_row(view: Any, row: Any, path: dict[str, str]) -> Any:
+    """Call a batch's view. The caller sent no array, so an error names `rating` and not `[0].rating`."""
+    try:
+        return view([row], **path)
+    except InvalidError as error:
+        if error.field is None:
+            raise
+        raise InvalidError(error.message, error.field.removeprefix("[0].")) from None
+
+
+def _batch_request_body(schema: type[ma.Schema]) -> dict[str, Any]:
+    """Return the OpenAPI description of the three forms of a batch."""
+    array = {"type": "array", "items": schema, "maxItems": MAX_BATCH}
+    under_items = {
+        "type": "object",
+        "properties": {"items": dict(array)},
+        "required": ["items"],
+        "additionalProperties": False,
+    }
+    forms = {"oneOf": [schema, array, under_items]}
+    return {"required": True, "content": {"application/json": {"schema": forms}}}

@@ -12,6 +12,8 @@ from service.store import Store
 
 @dataclass(frozen=True)
 class Context:
+    """The long-lived objects of one application. `create_app` makes them."""
+
     store: Store
     keyring: Keyring
     recommender: Recommender
@@ -19,8 +21,10 @@ class Context:
 
 
 def context() -> Context:
+    """Return the context of the application that is handling the request."""
     return flask.current_app.extensions["cascade"]
 
 
 def store() -> Store:
+    """Return the store of the application that is handling the request."""
     return context().store

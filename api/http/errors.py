@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import flask
 import marshmallow as ma
@@ -12,7 +12,7 @@ from cascade_errors import CascadeError, NotFoundError, UnavailableError
 
 log = logging.getLogger(__name__)
 
-RETRY_AFTER = "2"
+_RETRY_AFTER_SECONDS = 2
 _MOST_DISCARDED_MIB = 128
 
 
@@ -27,57 +27,90 @@ class Error(ma.Schema):
 
 
 def reply(status: int, message: str, field: str | None = None) -> flask.Response:
+    """Return an error response in the API's shape."""
     response = flask.jsonify(error={"status": status, "field": field, "message": message})
     response.status_code = status
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     if status == 503:
-        response.headers["Retry-After"] = RETRY_AFTER
+        response.headers["Retry-After"] = str(_RETRY_AFTER_SECONDS)
     return response
 
 
+def abort(status: int, message: str, field: str) -> NoReturn:
+    """End the request with an error response, where no class in `cascade_errors` will do."""
+    flask.abort(reply(status, message, field))
+
+
 def register(app: flask.Flask) -> None:
-    for kind in HTTPException, ma.ValidationError, CascadeError:
+    """Make the application answer every error with `respond`."""
+    for kind in (HTTPException, ma.ValidationError, CascadeError):
         app.register_error_handler(kind, respond)
 
 
 def respond(error: Any) -> flask.Response:
-    if isinstance(error, HTTPException):
-        return _http(error)
-    return _invalid(error) if isinstance(error, ma.ValidationError) else _refused(error)
-
-
-def _http(error: HTTPException) -> flask.Response:
+    """Return the response for an error of Werkzeug, of a schema or of Cascade."""
     if isinstance(error, RequestEntityTooLarge):
-        # Many clients read no reply until they have sent everything, and would see only a broken connection.
-        for _ in range(_MOST_DISCARDED_MIB):
-            if not flask.request.environ["wsgi.input"].read(2**20):
-                break
-        return reply(
-            413, f"the body is over the limit of {flask.current_app.config['MAX_CONTENT_LENGTH']:,} bytes", "body"
-        )
-    response = reply(error.code or 500, error.description or error.name, getattr(error, "field", None))
-    response.headers.extend(header for header in error.get_headers() if header[0] == "Allow")
+        return _body_too_large()
+    if isinstance(error, HTTPException):
+        return _http_error(error)
+    if isinstance(error, ma.ValidationError):
+        return _validation_error(error)
+    return _cascade_error(error)
+
+
+def _body_too_large() -> flask.Response:
+    # Many clients read no reply until they have sent everything, and would see only a broken connection.
+    body = flask.request.environ["wsgi.input"]
+    for _ in range(_MOST_DISCARDED_MIB):
+        if not body.read(2**20):
+            break
+    limit = flask.current_app.config["MAX_CONTENT_LENGTH"]
+    return reply(413, f"the body is over the limit of {limit:,} bytes", "body")
+
+
+def _http_error(error: HTTPException) -> flask.Response:
+    response = reply(error.code or 500, error.description or error.name)
+    for name, value in error.get_headers():
+        if name == "Allow":
+            response.headers[name] = value
     return response
 
 
-def _refused(error: CascadeError) -> flask.Response:
+def _cascade_error(error: CascadeError) -> flask.Response:
     if isinstance(error, UnavailableError):
         log.warning("%s", error)
         # The cause may name the database's host and user, and health checks are open to anyone.
-        return reply(503, error.message.partition(":")[0])
-    return reply(404 if isinstance(error, NotFoundError) else 422, error.message, error.field)
+        summary, _, _cause = error.message.partition(":")
+        return reply(503, summary)
+    if isinstance(error, NotFoundError):
+        return reply(404, error.message, error.field)
+    return reply(422, error.message, error.field)
 
 
-def _invalid(error: ma.ValidationError) -> flask.Response:
-    (field, message), *others = _faults(error.normalized_messages(), "")
-    return reply(422, message + (f" (and {len(others)} more)" if others else ""), field.lstrip(".") or "body")
+def _validation_error(error: ma.ValidationError) -> flask.Response:
+    """Name the first fault, and count the others."""
+    first, *others = _faults(error.normalized_messages(), "")
+    path, message = first
+    if others:
+        message += f" (and {len(others)} more)"
+    return reply(422, message, path.lstrip(".") or "body")
 
 
 def _faults(messages: Any, path: str) -> Iterator[tuple[str, str]]:
-    if not isinstance(messages, dict):
-        yield path, " ".join(map(str, messages)) if isinstance(messages, list) else messages
-        return
-    for key, inner in messages.items():
-        step = f"[{key}]" if isinstance(key, int) else "" if key == "_schema" else f".{key}"
-        yield from _faults(inner, path + step)
+    """Flatten marshmallow's nested messages into pairs of a path, such as `[2].rating`, and a message."""
+    if isinstance(messages, dict):
+        for key, inner in messages.items():
+            yield from _faults(inner, path + _path_step(key))
+    elif isinstance(messages, list):
+        yield path, " ".join(map(str, messages))
+    else:
+        yield path, messages
+
+
+def _path_step(key: int | str) -> str:
+    if isinstance(key, int):
+        return f"[{key}]"
+    if key == "_schema":  # marshmallow's key for a fault of the whole object
+        return ""
+    return f".{key}"

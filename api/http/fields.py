@@ -16,24 +16,31 @@ MAX_BATCH = 10_000
 
 
 def checked(rule: Callable[[Any], Any], value: Any) -> Any:
+    """Return `rule(value)`. An `InvalidError` becomes marshmallow's error, to which the schema adds the path."""
     try:
         return rule(value)
     except InvalidError as error:
-        _, _, inner = (error.field or "").partition(".")
-        raise ma.ValidationError({inner: [error.message]} if inner else error.message) from None
+        # Of a path such as `attributes.year`, the schema knows only the first part.
+        _, _, inner_path = (error.field or "").partition(".")
+        if inner_path:
+            raise ma.ValidationError({inner_path: [error.message]}) from None
+        raise ma.ValidationError(error.message) from None
 
 
 class Id(fields.String):
+    """A user's or an item's id."""
+
     def __init__(self, **options: Any) -> None:
         limits = {"minLength": 1, "maxLength": MAX_ID_LENGTH}
-        super().__init__(**options | {"metadata": limits | options.get("metadata", {})})
+        options["metadata"] = limits | options.get("metadata", {})
+        super().__init__(**options)
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> str:
         return checked(parse_id, value)
 
 
 class Timestamp(fields.Field[int]):
-    """Reads ISO 8601 or an epoch time, and writes ISO 8601 in UTC."""
+    """A time. It is read from ISO 8601 or an epoch time, and written as ISO 8601 in UTC."""
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> int:
         return checked(timestamps.parse_timestamp, value)
@@ -43,6 +50,8 @@ class Timestamp(fields.Field[int]):
 
 
 class Attributes(fields.Dict):
+    """A user's or an item's attributes, checked by the rules of storage."""
+
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
         if not isinstance(value, dict):
             raise self.make_error("invalid")
@@ -51,7 +60,7 @@ class Attributes(fields.Dict):
 
 
 class Bounded(fields.List[Any]):
-    """A list that is refused for its length before any entry is read."""
+    """A list of limited length, loaded as a tuple. The length is checked before any entry is read."""
 
     def __init__(self, inner: Any, most: int, least: int = 0, **options: Any) -> None:
         self._length = validate.Length(least, most, error="must have {min} to {max} entries")
@@ -64,10 +73,12 @@ class Bounded(fields.List[Any]):
 
 
 def about(description: str, **more: Any) -> dict[str, Any]:
+    """Return the keyword arguments that describe a field in the OpenAPI document."""
     return {"metadata": {"description": description, **more}}
 
 
 def whole(low: int, high: int = MAX_NUMBER, **options: Any) -> fields.Integer:
+    """Return a field for a whole number from `low` to `high`."""
     return _Whole(validate=validate.Range(low, high), **options)
 
 
@@ -79,10 +90,13 @@ class _Whole(fields.Integer):
 
 
 class Paging(ma.Schema):
+    """The query of a paged listing."""
+
     n = whole(1, 1000, load_default=100)
     offset = whole(0, load_default=0)
 
 
 def page_of(schema: type[ma.Schema]) -> type[ma.Schema]:
+    """Return the schema of a listing: its `items`, each in the given schema, and their `total`."""
     listed = {"items": fields.List(fields.Nested(schema), required=True), "total": fields.Integer(required=True)}
     return ma.Schema.from_dict(listed, name=f"{schema.__name__}Page")  # type: ignore[arg-type]

@@ -18,13 +18,13 @@ blueprint = Blueprint("discovery", __name__, description="Trending items, simila
 
 
 class SimilarOptions(ItemOptions):
-    user_id = Id(**about("Judge similarity as this user's reports show that they do."))
+    user_id = Id(**about("Rank by this user's personal metric, which is fitted to their similarity reports."))
 
 
 class SimilarItems(ItemList):
     item_id = Id(required=True)
     subset = fields.List(
-        fields.String(), required=True, allow_none=True, **about("The attributes that the user judges by.")
+        fields.String(), required=True, allow_none=True, **about("The attributes that the personal metric uses.")
     )
 
 
@@ -58,24 +58,26 @@ class Cluster(ma.Schema):
 @blueprint.arguments(ItemOptions, location="query")
 @blueprint.response(200, ItemList)
 def trending(options: dict[str, Any]) -> Any:
-    """The items with the most recent likes, as of the last training"""
-    return send(discovery.trending(context().recommender, Options(**options), flask.g.revisions))
+    """List the items with the most recent likes, as of the last training"""
+    answer = discovery.trending(context().recommender, Options(**options), flask.g.revisions)
+    return send(answer)
 
 
 @blueprint.call("GET", "/items/<id:item_id>/similar", "read")
 @blueprint.arguments(SimilarOptions, location="query")
 @blueprint.response(200, SimilarItems)
 def similar_items(options: dict[str, Any], item_id: str) -> Any:
-    """Similar items, by ratings and content together"""
+    """List similar items, judged by ratings and attributes together"""
     user_id = options.pop("user_id", None)
-    return send(discovery.similar_items(context().recommender, item_id, user_id, Options(**options), flask.g.revisions))
+    answer = discovery.similar_items(context().recommender, item_id, user_id, Options(**options), flask.g.revisions)
+    return send(answer)
 
 
 @blueprint.call("GET", "/users/<id:user_id>/similar", "read")
 @blueprint.arguments(Depth, location="query")
 @blueprint.response(200, SimilarUsers)
 def similar_users(options: dict[str, Any], user_id: str) -> Any:
-    """Users with similar likes"""
+    """List users with similar likes"""
     return discovery.similar_users(context().recommender, user_id, Options(**options), flask.g.revisions)
 
 
@@ -90,6 +92,7 @@ def report_similarities(rows: list[dict[str, Any]], user_id: str) -> Any:
 @blueprint.call("GET", "/admin/similarity-clusters", "admin")
 @blueprint.response(200, page_of(Cluster))
 def similarity_clusters() -> Any:
-    """Users, clustered by the attributes that they judge similarity by"""
-    clusters = similarity_reports.clusters(store(), context().recommender.model_cache.get(flask.g.revisions))
+    """Group users by the attributes that they judge similarity by"""
+    loaded_model = context().recommender.model_cache.get(flask.g.revisions)
+    clusters = similarity_reports.clusters(store(), loaded_model)
     return {"items": clusters, "total": len(clusters)}

@@ -33,43 +33,43 @@ class UpsertReceipt(ma.Schema):
 
 
 def _resource(name: str, schema: type[ma.Schema], body: type[ma.Schema]) -> Blueprint:
-    blueprint, kind = (
-        Blueprint(name, __name__, description=f"{name.title()} and their attributes."),
-        entities.KINDS[name],
-    )
-    many, one = f"/{name}", f"/{name}/<id:{kind.id_field}>"
+    """Return the routes of `items` or of `users`. `schema` describes a whole row, and `body` one without its id."""
+    blueprint = Blueprint(name, __name__, description=f"{name.title()} and their attributes.")
+    kind = entities.KINDS[name]
+    collection_path = f"/{name}"
+    member_path = f"/{name}/<id:{kind.id_field}>"
 
-    @blueprint.call("POST", many, "write")
+    @blueprint.call("POST", collection_path, "write")
     @blueprint.batch(schema)
     @blueprint.response(200, UpsertReceipt)
     def upsert(rows: list[dict[str, Any]]) -> Any:
-        """Create or update a batch, all or none
+        """Create or update a batch
 
-        A field that a row leaves out stays as it is.
+        Either all the rows are stored or none is. A field that a row leaves out stays as it is.
         """
         return entities.upsert(store(), kind, rows)
 
-    @blueprint.call("GET", many, "read")
+    @blueprint.call("GET", collection_path, "read")
     @blueprint.arguments(Paging, location="query")
     @blueprint.response(200, page_of(schema))
     def page(paging: dict[str, int]) -> Any:
         """List them in the order of their ids"""
         return entities.page(store(), kind, **paging)
 
-    @blueprint.call("GET", one, "read")
+    @blueprint.call("GET", member_path, "read")
     @blueprint.response(200, schema)
     def get(**path: str) -> Any:
         """Read one"""
         return entities.get(store(), kind, path[kind.id_field])
 
-    @blueprint.call("PUT", one, "write")
+    @blueprint.call("PUT", member_path, "write")
     @blueprint.arguments(body)
     @blueprint.response(200, schema)
     def put(given: dict[str, Any], **path: str) -> Any:
         """Create or replace one"""
         return entities.replace(store(), kind, path[kind.id_field], given)
 
-    @blueprint.call("PATCH", one, "write")
+    @blueprint.call("PATCH", member_path, "write")
     @blueprint.arguments(body)
     @blueprint.response(200, schema)
     def patch(given: dict[str, Any], **path: str) -> Any:
@@ -79,7 +79,7 @@ def _resource(name: str, schema: type[ma.Schema], body: type[ma.Schema]) -> Blue
         """
         return entities.patch(store(), kind, path[kind.id_field], given)
 
-    @blueprint.call("DELETE", one, "write")
+    @blueprint.call("DELETE", member_path, "write")
     @blueprint.response(204)
     def delete(**path: str) -> None:
         """Delete one"""

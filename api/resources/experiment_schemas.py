@@ -16,7 +16,7 @@ from storage.values import timestamps
 
 class Grid(ma.Schema):
     method = fields.String(required=True)
-    params = fields.Dict(**about("A list of values makes a grid."))
+    params = fields.Dict(**about("Give a parameter a list of values to try each of them."))
 
     @ma.pre_load
     def from_name(self, given: Any, **kwargs: Any) -> Any:
@@ -24,7 +24,10 @@ class Grid(ma.Schema):
 
 
 def _field(param: Param) -> fields.Field[Any]:
-    notes = about(param.help, **({} if param.default is None else {"default": param.default}))
+    """Return the field that validates and documents one setting of an experiment."""
+    notes = about(param.help)
+    if param.default is not None:
+        notes = about(param.help, default=param.default)
     if param.kind is str:
         return fields.String(validate=validate.OneOf(param.choices), **notes)
     if param.kind is int:
@@ -37,17 +40,21 @@ class ExperimentRequest(ma.Schema):
         include = {param.name: _field(param) for param in SETTINGS}  # noqa: RUF012
 
     name = fields.String(validate=validate.Length(max=100))
-    methods = Bounded(fields.Nested(Grid), MAX_VARIANTS, **about("A name alone will do for a method."))
+    methods = Bounded(
+        fields.Nested(Grid), MAX_VARIANTS, **about("Each is a method's name, or an object with its parameters.")
+    )
     study = fields.String(validate=validate.OneOf(list(STUDIES)), **about("Start from a ready-made experiment."))
 
 
-class _Moment(Timestamp):
+class _ScheduledTime(Timestamp):
+    """A time that may lie in the future."""
+
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> int:
         return checked(lambda given: timestamps.parse_timestamp(given, future=True), value)
 
 
 class Timing(ma.Schema):
-    start_at = _Moment(**about("The first run. Default: now."))
+    start_at = _ScheduledTime(**about("The first run. Default: now."))
     every_hours = fields.Float(validate=validate.Range(0.01, 24 * 366), **about("Without it, there is one run."))
 
 
@@ -68,8 +75,12 @@ class Started(Queued):
 
 
 class Measures(ma.Schema):
-    metrics = fields.Dict(fields.String(), fields.Float(allow_none=True), **about("Null where one does not apply."))
-    intervals = fields.Dict(fields.String(), fields.List(fields.Float()), **about("95% confidence, over users."))
+    metrics = fields.Dict(
+        fields.String(), fields.Float(allow_none=True), **about("A metric is null where it does not apply.")
+    )
+    intervals = fields.Dict(
+        fields.String(), fields.List(fields.Float()), **about("The 95% confidence interval of each metric, over users.")
+    )
 
 
 class BatchResult(Measures):
@@ -90,16 +101,24 @@ class Result(Measures):
     params = fields.Dict(required=True)
     error = fields.String(allow_none=True)
     fit_seconds = fields.Float()
-    versus_best = fields.Dict(fields.String(), fields.Nested(Gap), **about("By metric, paired by user."))
-    wins = fields.Dict(fields.String(), fields.Integer(), **about("By metric, the users for whom it is best."))
+    versus_best = fields.Dict(
+        fields.String(),
+        fields.Nested(Gap),
+        **about("For each metric, the difference from the best variant, paired by user."),
+    )
+    wins = fields.Dict(
+        fields.String(),
+        fields.Integer(),
+        **about("For each metric, the number of users for whom this variant is best."),
+    )
     batches = fields.List(fields.Nested(BatchResult))
 
 
 class Batch(ma.Schema):
     batch = fields.Integer(required=True)
-    train = fields.Integer(**about("Ratings learnt."))
-    test = fields.Integer(**about("Ratings held out."))
-    until = Timestamp(allow_none=True, **about("The time of the newest one held out."))
+    train = fields.Integer(**about("The number of ratings trained on."))
+    test = fields.Integer(**about("The number of ratings held out."))
+    until = Timestamp(allow_none=True, **about("The time of the newest held-out rating."))
 
 
 class Experiment(ma.Schema):
@@ -108,7 +127,9 @@ class Experiment(ma.Schema):
     study = fields.String(allow_none=True)
     job_id = fields.Integer()
     schedule_id = fields.Integer(allow_none=True)
-    status = fields.String(required=True, **about("Its job's; once that has expired, `succeeded` or `unfinished`."))
+    status = fields.String(
+        required=True, **about("The job's status. Once the job has expired, `succeeded` or `unfinished`.")
+    )
     progress = fields.Float()
     error = fields.String(allow_none=True)
     created_at = Timestamp()
@@ -136,7 +157,7 @@ class TestRating(ma.Schema):
     rating = fields.Float(allow_none=True)
     predicted_rating = fields.Float(allow_none=True)
     liked = fields.Boolean()
-    accepted = fields.Boolean(allow_none=True, **about("Level 1's verdict."))
+    accepted = fields.Boolean(allow_none=True, **about("Whether level 1, the user's one-class SVM, accepted the item."))
 
 
 class UserResult(ma.Schema):

@@ -16,13 +16,15 @@ blueprint = Blueprint("experiments", __name__, url_prefix="/admin", description=
 
 
 def send_csv(experiment_id: int, table: str) -> flask.Response:
-    """Written out first, so that a slow download holds no database connection."""
+    """Return one of an experiment's tables as a CSV download.
+
+    It is written to a file first, so that a slow download holds no database connection.
+    """
     file = tempfile.TemporaryFile()  # noqa: SIM115  (the response closes it)
     reports.export(store(), experiment_id, table, file)
     file.seek(0)
-    return flask.send_file(
-        file, "text/csv", as_attachment=True, download_name=f"experiment-{experiment_id}-{table}.csv"
-    )
+    name = f"experiment-{experiment_id}-{table}.csv"
+    return flask.send_file(file, "text/csv", as_attachment=True, download_name=name)
 
 
 @blueprint.call("POST", "/experiments", "admin")
@@ -30,21 +32,22 @@ def send_csv(experiment_id: int, table: str) -> flask.Response:
 @blueprint.response(202, schemas.Started)
 def start(body: dict[str, Any]) -> Any:
     """Queue an experiment"""
-    return requests.start(store(), requests.plan(**body))
+    planned = requests.plan(**body)
+    return requests.start(store(), planned)
 
 
 @blueprint.call("GET", "/experiments", "admin")
 @blueprint.arguments(Paging, location="query")
 @blueprint.response(200, page_of(schemas.Experiment))
 def list_experiments(paging: dict[str, int]) -> Any:
-    """Experiments, newest first, without the results of their batches"""
+    """List experiments, newest first, without the results of their batches"""
     return reports.page(store(), **paging)
 
 
 @blueprint.call("GET", "/experiments/<number:experiment_id>", "admin")
 @blueprint.response(200, schemas.Experiment)
 def get_experiment(experiment_id: int) -> Any:
-    """An experiment's status, and its results so far for the data set and for each batch"""
+    """Get an experiment's status and its results so far, overall and for each batch"""
     return reports.get(store(), experiment_id)
 
 
@@ -59,7 +62,7 @@ def delete_experiment(experiment_id: int) -> None:
 @blueprint.arguments(schemas.UsersQuery, location="query")
 @blueprint.response(200, page_of(schemas.UserResult))
 def list_users(query: dict[str, int], experiment_id: int) -> Any:
-    """One variant's results in one batch, for each user and item"""
+    """List one variant's results in one batch, for each user and item"""
     return reports.users(store(), experiment_id, **query)
 
 
@@ -67,7 +70,7 @@ def list_users(query: dict[str, int], experiment_id: int) -> Any:
 @blueprint.arguments(schemas.ExportQuery, location="query")
 @blueprint.response(200, {"type": "string"}, content_type="text/csv")
 def export(query: dict[str, str], experiment_id: int) -> Any:
-    """The kept rows as CSV: test ratings, lists, or each user's metrics"""
+    """Download the test ratings, the lists or each user's metrics as CSV"""
     return send_csv(experiment_id, query["table"])
 
 
@@ -76,22 +79,25 @@ def export(query: dict[str, str], experiment_id: int) -> Any:
 @blueprint.response(202, Queued)
 def promote(body: dict[str, int], experiment_id: int) -> Any:
     """Train the winner on all the data, and activate it"""
-    return {"job_id": requests.promote(store(), experiment_id, **body)}
+    job_id = requests.promote(store(), experiment_id, **body)
+    return {"job_id": job_id}
 
 
 @blueprint.call("POST", "/schedules", "admin")
 @blueprint.arguments(schemas.ScheduleRequest)
 @blueprint.response(201, schemas.Schedule)
 def schedule(body: dict[str, Any]) -> Any:
-    """Run an experiment later, or again and again"""
-    timing = body.pop("start_at", None), body.pop("every_hours", None)
-    return requests.schedule(store(), requests.plan(**body), *timing)
+    """Schedule an experiment to run later, once or repeatedly"""
+    start_at = body.pop("start_at", None)
+    every_hours = body.pop("every_hours", None)
+    planned = requests.plan(**body)
+    return requests.schedule(store(), planned, start_at, every_hours)
 
 
 @blueprint.call("GET", "/schedules", "admin")
 @blueprint.response(200, page_of(schemas.Schedule))
 def list_schedules() -> Any:
-    """Scheduled experiments"""
+    """List scheduled experiments"""
     listed = requests.schedules(store())
     return {"items": listed, "total": len(listed)}
 
@@ -99,5 +105,5 @@ def list_schedules() -> Any:
 @blueprint.call("DELETE", "/schedules/<number:schedule_id>", "admin")
 @blueprint.response(204)
 def unschedule(schedule_id: int) -> None:
-    """End a schedule; its experiments stay"""
+    """Delete a schedule, and keep the experiments that it has run"""
     requests.unschedule(store(), schedule_id)

@@ -21,19 +21,22 @@ class Health(ma.Schema):
 @blueprint.call("GET", "/health/live", OPEN)
 @blueprint.response(200, Health)
 def live() -> Any:
-    """The process answers"""
+    """Check that the process answers"""
     return {"status": "live"}
 
 
 @blueprint.call("GET", "/health/ready", OPEN)
 @blueprint.response(200, Health)
 def ready() -> Any:
-    """The database answers, and a model is loaded if there is one"""
-    return {"status": "ready"} if context().recommender.is_ready() else errors.reply(503, "no model is loaded yet")
+    """Check that the database answers, and that a model is loaded if there is one"""
+    if not context().recommender.is_ready():
+        return errors.reply(503, "no model is loaded yet")
+    return {"status": "ready"}
 
 
 @blueprint.call("GET", "/metrics", "read")
 @blueprint.response(200, {"type": "string"}, content_type="text/plain")
 def get_metrics() -> Any:
-    """Prometheus metrics of all workers"""
-    return flask.Response(prometheus.generate_latest(metrics.Report(store())), content_type="text/plain; version=0.0.4")
+    """Get the Prometheus metrics of all web workers"""
+    text = prometheus.generate_latest(metrics.Report(store()))
+    return flask.Response(text, content_type="text/plain; version=0.0.4")

@@ -12,27 +12,30 @@ from service.serving.options import MAX_BOOST, MAX_CANDIDATES, MAX_DEPTH
 from service.serving.recommender import Answer
 
 
-def _filter(description: str) -> fields.String:
+def _filter_field(description: str) -> fields.String:
     return fields.String(validate=validate.Length(max=MAX_LENGTH), **about(description))
 
 
-def _share(description: str) -> fields.Float:
+def _share_field(description: str) -> fields.Float:
     return fields.Float(validate=validate.Range(0, 1), **about(description))
 
 
 class Depth(ma.Schema):
-    n = whole(1, MAX_DEPTH, **about("How many.", default=10))
-    offset = whole(0, MAX_DEPTH - 1, **about(f"`n + offset` is at most {MAX_DEPTH}.", default=0))
+    n = whole(1, MAX_DEPTH, **about("How many to list.", default=10))
+    offset = whole(0, MAX_DEPTH - 1, **about(f"How many to skip. `n + offset` is at most {MAX_DEPTH}.", default=0))
     model = whole(1, **about("A kept version to use in place of the active one."))
 
 
 class ItemOptions(Depth):
-    filter = _filter("A condition on attributes, such as `genres IN ('jazz', 'blues') AND year >= 1990`.")
+    filter = _filter_field("A condition on attributes, such as `genres IN ('jazz', 'blues') AND year >= 1990`.")
     exclude = Bounded(Id(), MAX_CANDIDATES, **about("Item ids to leave out."))  # type: ignore[assignment]
-    boost = _filter("A condition like `filter`. The items that match have their scores multiplied.")
-    boost_factor = fields.Float(validate=validate.Range(0, MAX_BOOST), **about("Under 1 it demotes.", default=2))
-    diversity = _share("0 ranks by relevance alone, and 1 by difference from the items above alone.")
-    explore = _share("The share of places that go to long-tail and new items.")
+    boost = _filter_field("A condition like `filter`. The items that match have their scores multiplied.")
+    boost_factor = fields.Float(
+        validate=validate.Range(0, MAX_BOOST),
+        **about("What `boost` multiplies by. A factor under 1 demotes.", default=2),
+    )
+    diversity = _share_field("At 0 only relevance counts. At 1 only an item's difference from those above it counts.")
+    explore = _share_field("The share of places that go to long-tail and new items.")
     seed = whole(0, **about("Another seed explores other items.", default=0))
 
 
@@ -46,8 +49,11 @@ class BodyOptions(ListOptions):
 
     @ma.post_load
     def _all_candidates(self, options: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
-        left = len(options.get("candidates", ())) - options.get("offset", 0)
-        return {"n": left, **options} if left > 0 else options
+        """Without `n`, list all the candidates that follow the offset."""
+        remaining = len(options.get("candidates", ())) - options.get("offset", 0)
+        if remaining > 0:
+            options.setdefault("n", remaining)
+        return options
 
 
 class Reason(ma.Schema):
@@ -63,9 +69,11 @@ class Explanation(ma.Schema):
 
 class Listed(ma.Schema):
     item_id = Id(required=True)
-    score = fields.Float(required=True, **about("Compares only among items of one `source`."))
+    score = fields.Float(required=True, **about("Scores can be compared only within one `source`."))
     predicted_rating = fields.Float(required=True, allow_none=True)
-    predicted_ratings = fields.Dict(Id(), fields.Float(allow_none=True), **about("In a group's list: each member's."))
+    predicted_ratings = fields.Dict(
+        Id(), fields.Float(allow_none=True), **about("In a group's list, each member's predicted rating.")
+    )
     source = fields.String(required=True, **about("The method's name, `outside-taste`, `explore`, or a fallback."))
     explanation = fields.Nested(Explanation)
 
@@ -75,5 +83,6 @@ class ItemList(ma.Schema):
     items = fields.List(fields.Nested(Listed), required=True)
 
 
-def send(answer: Answer) -> Any:
+def send(answer: Answer) -> flask.Response:
+    """Return the response for a list. An answer is cached as JSON, so the schemas here only document it."""
     return flask.Response(answer.json, content_type="application/json")

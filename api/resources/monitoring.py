@@ -11,7 +11,9 @@ from api.http.fields import Paging, Timestamp, about, page_of, whole
 from api.resources.experiment_schemas import Gap, Measures
 from service.monitoring import ab_tests, days
 
-blueprint = Blueprint("monitoring", __name__, url_prefix="/admin", description="How served lists have fared.")
+blueprint = Blueprint(
+    "monitoring", __name__, url_prefix="/admin", description="How good the lists that users got turned out to be."
+)
 
 
 class Period(ma.Schema):
@@ -31,9 +33,12 @@ class Day(Quality):
 
 class AbTestRequest(ma.Schema):
     challenger = whole(1, required=True, **about("A kept version. The control is the active one."))
-    share = fields.Float(validate=validate.Range(0.01, 0.99), **about("Of users, for the challenger.", default=0.5))
+    share = fields.Float(
+        validate=validate.Range(0.01, 0.99), **about("The share of users who get the challenger.", default=0.5)
+    )
     days = fields.Float(
-        validate=validate.Range(0.001), **about("Under `CASCADE_MONITOR_DAYS`.", default=ab_tests.USUAL_DAYS)
+        validate=validate.Range(0.001),
+        **about("How long the test runs. It must be under `CASCADE_MONITOR_DAYS`.", default=ab_tests.USUAL_DAYS),
     )
 
 
@@ -50,14 +55,16 @@ class AbTest(ma.Schema):
     ends_at = Timestamp()
     control = fields.Nested(Quality)
     challenger = fields.Nested(Quality)
-    differences = fields.Dict(fields.String(), fields.Nested(Verdict), **about("The challenger less the control."))
+    differences = fields.Dict(
+        fields.String(), fields.Nested(Verdict), **about("For each metric, the challenger's value minus the control's.")
+    )
 
 
 @blueprint.call("GET", "/monitoring", "admin")
 @blueprint.arguments(Period, location="query")
 @blueprint.response(200, page_of(Day))
 def list_days(period: dict[str, int]) -> Any:
-    """Live quality by day and model version, oldest first"""
+    """List live quality by day and model version, oldest first"""
     listed = days.listed(store(), period["days"])
     return {"items": listed, "total": len(listed)}
 
@@ -66,7 +73,7 @@ def list_days(period: dict[str, int]) -> Any:
 @blueprint.arguments(AbTestRequest)
 @blueprint.response(201, AbTest)
 def start_test(body: dict[str, Any]) -> Any:
-    """Split users between the active version and a challenger
+    """Start an A/B test, which splits users between the active version and a challenger
 
     Automatic retrains wait meanwhile. Training or activating a version ends the test.
     """
@@ -77,19 +84,19 @@ def start_test(body: dict[str, Any]) -> Any:
 @blueprint.arguments(Paging, location="query")
 @blueprint.response(200, page_of(AbTest))
 def list_tests(paging: dict[str, int]) -> Any:
-    """A/B tests, newest first"""
+    """List A/B tests, newest first"""
     return ab_tests.page(store(), **paging)
 
 
 @blueprint.call("GET", "/ab-tests/<number:test_id>", "admin")
 @blueprint.response(200, AbTest)
 def get_test(test_id: int) -> Any:
-    """Both arms' live quality, and their differences"""
+    """Get the live quality of the control and the challenger, and their differences"""
     return ab_tests.get(store(), test_id)
 
 
 @blueprint.call("POST", "/ab-tests/<number:test_id>/stop", "admin")
 @blueprint.response(200, AbTest)
 def stop_test(test_id: int) -> Any:
-    """Give everyone the active version again"""
+    """Stop an A/B test, so that everyone gets the active version again"""
     return ab_tests.stop(store(), test_id)

@@ -14,5 +14,5 @@ blueprint = Blueprint("privacy", __name__, description="A user's own data.")
 @blueprint.call("GET", "/users/<id:user_id>/export", "read")
 @blueprint.response(200, {"type": "object"})
 def export_user(user_id: str) -> Any:
-    """All that is stored about a user"""
+    """Export all that is stored about a user"""
     return flask.jsonify(privacy.export(store(), user_id))

@@ -55,23 +55,25 @@ class History(ma.Schema):
 @blueprint.batch(Rating)
 @blueprint.response(200, RatingsReceipt)
 def post_ratings(rows: list[dict[str, Any]]) -> Any:
-    """Store one rating or a list, all or none
+    """Store one rating or a batch
 
-    Unknown users and items are created. For each pair the newest timestamp wins, then the last received.
+    Either all the rows are stored or none is. Unknown users and items are created. Of several ratings by one user for
+    one item, the one with the newest timestamp is kept, and at a tie the last received.
     """
-    return ratings.add(store(), rows, scale.parse(flask.g.revisions.scale))
+    rating_scale = scale.parse(flask.g.revisions.scale)
+    return ratings.add(store(), rows, rating_scale)
 
 
 @blueprint.call("GET", "/users/<id:user_id>/ratings", "read")
 @blueprint.arguments(Paging, location="query")
 @blueprint.response(200, History)
 def get_history(paging: dict[str, int], user_id: str) -> Any:
-    """A user's ratings, newest first"""
+    """List a user's ratings, newest first"""
     return ratings.page(store(), user_id, **paging)
 
 
 @blueprint.call("DELETE", "/users/<id:user_id>/ratings/<id:item_id>", "write")
 @blueprint.response(204)
 def withdraw_rating(user_id: str, item_id: str) -> None:
-    """Withdraw a rating, with the pair's events"""
+    """Withdraw a user's rating of an item, and their events for it"""
     ratings.withdraw(store(), user_id, item_id)

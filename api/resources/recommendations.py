@@ -15,7 +15,7 @@ from api.resources.ratings import HistoryEntry
 from service.serving.options import MAX_MEMBERS, STRATEGIES, Options
 from service.serving.recommender import Answer
 
-blueprint = Blueprint("recommendations", __name__, description="What to show.")
+blueprint = Blueprint("recommendations", __name__, description="Recommendation lists and predicted ratings.")
 
 
 class RecommendationRequest(BodyOptions):
@@ -24,7 +24,9 @@ class RecommendationRequest(BodyOptions):
 
     @ma.validates_schema
     def _user_or_history(self, body: dict[str, Any], **options: Any) -> None:
-        if ("user_id" in body) == ("history" in body):
+        has_user = "user_id" in body
+        has_history = "history" in body
+        if has_user == has_history:
             raise ma.ValidationError("give either user_id or history", "user_id")
 
 
@@ -60,7 +62,8 @@ class Predictions(ma.Schema):
     predictions = fields.List(fields.Nested(Prediction), required=True)
 
 
-def _send(answer: Answer) -> flask.Response:
+def _record_and_send(answer: Answer) -> flask.Response:
+    """Count a list for the metrics and for live monitoring, and return its response."""
     metrics.count_list(answer.personal)
     context().recorder.note(answer)
     return send(answer)
@@ -70,39 +73,47 @@ def _send(answer: Answer) -> flask.Response:
 @blueprint.arguments(ListOptions, location="query")
 @blueprint.response(200, Recommendations)
 def get_recommendations(options: dict[str, Any], user_id: str) -> Any:
-    """A user's list, best first
+    """Recommend items to a user, best first
 
-    It reflects every rating stored so far. An unknown user gets the best fallback.
+    It reflects every rating stored so far. An unknown user gets a fallback list, such as the trending items.
     """
-    return _send(context().recommender.for_user(user_id, Options(**options), flask.g.revisions))
+    answer = context().recommender.for_user(user_id, Options(**options), flask.g.revisions)
+    return _record_and_send(answer)
 
 
 @blueprint.call("POST", "/recommendations", "read")
 @blueprint.arguments(RecommendationRequest)
 @blueprint.response(200, Recommendations)
 def post_recommendations(options: dict[str, Any]) -> Any:
-    """The same list with the options in a body, or a list for an anonymous history"""
-    recommender, user_id, history = context().recommender, options.pop("user_id", None), options.pop("history", ())
+    """Recommend items to a user or for an anonymous history, with the options in a body"""
+    recommender = context().recommender
+    user_id = options.pop("user_id", None)
+    history = options.pop("history", ())
     if user_id is None:
-        return _send(recommender.for_visitor(history, Options(**options), flask.g.revisions))
-    return _send(recommender.for_user(user_id, Options(**options), recommender.revisions(user_id)))
+        answer = recommender.for_visitor(history, Options(**options), flask.g.revisions)
+    else:
+        revisions = recommender.revisions(user_id)  # the key check reads a user's revision only for an id in the path
+        answer = recommender.for_user(user_id, Options(**options), revisions)
+    return _record_and_send(answer)
 
 
 @blueprint.call("POST", "/groups/recommendations", "read")
 @blueprint.arguments(GroupRequest)
 @blueprint.response(200, GroupRecommendations)
 def recommend_to_group(options: dict[str, Any]) -> Any:
-    """One list for several users
+    """Recommend one list to a group of users
 
-    Nothing that a member has rated is offered. `predicted_rating` is the mean of the members'.
+    Nothing that a member has rated is offered. `predicted_rating` is the mean of the members' predicted ratings.
     """
-    user_ids, strategy = options.pop("user_ids"), options.pop("strategy")
-    return _send(context().recommender.for_group(user_ids, strategy, Options(**options), flask.g.revisions))
+    user_ids = options.pop("user_ids")
+    strategy = options.pop("strategy")
+    answer = context().recommender.for_group(user_ids, strategy, Options(**options), flask.g.revisions)
+    return _record_and_send(answer)
 
 
 @blueprint.call("POST", "/predictions", "read")
 @blueprint.arguments(Pairs)
 @blueprint.response(200, Predictions)
 def predict(body: dict[str, Any]) -> Any:
-    """Predicted ratings for pairs, in their order"""
+    """Predict a rating for each pair of a user and an item, in the order given"""
     return context().recommender.predict(body["pairs"], flask.g.revisions)

@@ -2,7 +2,11 @@
 
 const COLOURS = ["#2458d6", "#e07b1a", "#16946b", "#a348c9", "#d23c5a", "#1799b8", "#8a6d1f", "#56627a"];
 const DASHES = ["solid", "dash", "dot", "dashdot"];
-const [INK, MUTED, GRID, PALE] = ["#182033", "#626d83", "#e9ecf2", "#a9bff2"];
+const INK = "#182033";
+const MUTED = "#626d83";
+const GRID = "#e9ecf2";
+const PALE = "#a9bff2";
+const DAY_MS = 86400000;
 
 // Plotly reads a subset of HTML in labels, links included.
 const plain = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -20,6 +24,8 @@ const whiskers = (points, color = INK) => ({
   arrayminus: points.map((point) => point.interval && point.y - point.interval[0]),
   color, thickness: 1.2, width: 3,
 });
+
+// Each kind of chart has a function of that name, which returns Plotly's traces and layout.
 
 function ranking({ points, y, whole }) {
   const places = points.map((_, place) => place);
@@ -42,12 +48,14 @@ function columns({ points, x, y }) {
   return [[bars], { xaxis: axis(x, { type: "category", showgrid: false, range: [-0.5, points.length - 0.5] }), yaxis: axis(y) }];
 }
 
+// Returns a line for each series. The series of one family share a colour, and differ in their dashes.
 function lines(series, format) {
   const families = series.map((one) => one.family ?? one.name);
   const distinct = [...new Set(families)];
   return series.map(({ name, points }, place) => {
     const color = COLOURS[distinct.indexOf(families[place]) % COLOURS.length];
-    const dash = DASHES[families.slice(0, place).filter((other) => other === families[place]).length % DASHES.length];
+    const earlierInFamily = families.slice(0, place).filter((other) => other === families[place]).length;
+    const dash = DASHES[earlierInFamily % DASHES.length];
     return {
       name: plain(name), mode: series.length > 6 && points.length > 6 ? "lines" : "lines+markers",
       x: xs(points), y: ys(points), error_y: whiskers(points, color), line: { color, dash, width: 2 }, cliponaxis: false,
@@ -70,9 +78,10 @@ function curves({ series, marks = [], x, y }) {
 
 function days({ series, percent }) {
   const times = series.flatMap((one) => xs(one.points)).map(Date.parse);
-  const [first, last, day] = [Math.min(...times), Math.max(...times), 86400000];
-  const range = [first - day / 2, last + day / 2].map((time) => new Date(time).toISOString());
-  const dtick = day * Math.ceil(((last - first) / day + 1) / 4);
+  const first = Math.min(...times);
+  const last = Math.max(...times);
+  const range = [first - DAY_MS / 2, last + DAY_MS / 2].map((time) => new Date(time).toISOString());
+  const dtick = DAY_MS * Math.ceil(((last - first) / DAY_MS + 1) / 4);
   const xaxis = axis("", { type: "date", tickformat: "%b %-d", hoverformat: "%b %-d", range, dtick, tick0: new Date(first).toISOString(),
     tickangle: 0, showgrid: false, showline: true, linecolor: GRID });
   const yaxis = axis("", { rangemode: "tozero", nticks: 5, tickformat: percent ? "~%" : "" });
@@ -80,29 +89,52 @@ function days({ series, percent }) {
   return [lines(series, percent ? ".1%" : ".3f"), { xaxis, yaxis, legend, showlegend: series.length <= 4 }];
 }
 
-// For each way to colour: whether a point is on the good side, and the names of the two sides.
+// For each way to colour the scatter plot: whether a point is on the good side, and the names of the two sides.
 const COLOURINGS = {
-  error: [([, , rating, predicted], t) => rating !== null && predicted !== null && Math.abs(rating - predicted) <= t, "Off by at most", "Off by more than"],
-  predicted: [([, , , predicted], t) => predicted !== null && predicted >= t, "Predicted at least", "Predicted under"],
-  rating: [([, , rating], t) => rating === null || rating >= t, "Rated at least", "Rated under"],
-  place: [([, , , , place], t) => place !== null && place <= t, "In the top", "Not in the top"],
+  error: {
+    isGood: ({ rating, predicted }, limit) => rating !== null && predicted !== null && Math.abs(rating - predicted) <= limit,
+    names: ["Off by at most", "Off by more than"],
+  },
+  predicted: {
+    isGood: ({ predicted }, limit) => predicted !== null && predicted >= limit,
+    names: ["Predicted at least", "Predicted under"],
+  },
+  rating: {
+    isGood: ({ rating }, limit) => rating === null || rating >= limit,
+    names: ["Rated at least", "Rated under"],
+  },
+  place: {
+    isGood: ({ place }, limit) => place !== null && place <= limit,
+    names: ["In the top", "Not in the top"],
+  },
 };
 
-function scatter({ points }) {
+function describe({ user, item, rating, predicted, place }) {
+  const text = [`${short(user, 40)} · ${short(item, 40)}`];
+  text.push(rating === null ? "liked" : `rated ${rating}`);
+  if (predicted !== null) text.push(`predicted ${predicted.toFixed(2)}`);
+  if (place !== null) text.push(`place ${place} in the list`);
+  return text.join("<br>");
+}
+
+function scatter(chart) {
+  const points = chart.points.map(([user, item, rating, predicted, place]) => ({ user, item, rating, predicted, place }));
   const index = (ids) => new Map([...new Set(ids)].map((id, place) => [id, place]));
-  const users = index(points.map(([user]) => user));
-  const items = index(points.map(([, item]) => item).sort());
+  const users = index(points.map((point) => point.user));
+  const items = index(points.map((point) => point.item).sort());
   const threshold = Number(document.querySelector("#colouring input").value);
-  const [isGood, ...names] = COLOURINGS[document.querySelector("#colouring select").value];
-  const traces = [true, false].map((side, place) => {
-    const some = points.filter((point) => isGood(point, threshold) === side);
+  const { isGood, names } = COLOURINGS[document.querySelector("#colouring select").value];
+  const traces = [true, false].map((good, side) => {
+    const some = points.filter((point) => isGood(point, threshold) === good);
+    const percent = Math.round((100 * some.length) / points.length);
     return {
-      name: `${names[place]} ${threshold}: ${some.length} (${Math.round((100 * some.length) / points.length)}%)`,
-      mode: "markers", marker: { color: COLOURS[place], size: points.length > 2000 ? 5 : 7, opacity: 0.8, symbol: side ? "circle" : "diamond" },
-      x: some.map(([user]) => users.get(user)), y: some.map(([, item]) => items.get(item)), hoverinfo: "text",
-      hovertext: some.map(([user, item, rating, predicted, listed]) =>
-        [`${short(user, 40)} · ${short(item, 40)}`, rating === null ? "liked" : `rated ${rating}`,
-          predicted !== null && `predicted ${predicted.toFixed(2)}`, listed && `place ${listed} in the list`].filter(Boolean).join("<br>")),
+      name: `${names[side]} ${threshold}: ${some.length} (${percent}%)`,
+      mode: "markers",
+      marker: { color: COLOURS[side], size: points.length > 2000 ? 5 : 7, opacity: 0.8, symbol: good ? "circle" : "diamond" },
+      x: some.map((point) => users.get(point.user)),
+      y: some.map((point) => items.get(point.item)),
+      hoverinfo: "text",
+      hovertext: some.map(describe),
     };
   });
   const unlabelled = { showticklabels: false, showgrid: false, showline: true, linecolor: GRID };
@@ -111,15 +143,23 @@ function scatter({ points }) {
 }
 
 function wireColouring(render) {
-  const [select, slider, output] = ["select", "input", "output"].map((tag) => document.querySelector(`#colouring ${tag}`));
+  const select = document.querySelector("#colouring select");
+  const slider = document.querySelector("#colouring input");
+  const output = document.querySelector("#colouring output");
   const reset = () => {
     const [min, max, value, step = (max - min) / 40] = select.selectedOptions[0].dataset.range.split(" ");
     Object.assign(slider, { min, max, step: Number(step).toPrecision(4), value });
     output.value = slider.value;
   };
   reset();
-  select.addEventListener("change", () => (reset(), render()));
-  slider.addEventListener("input", () => ((output.value = slider.value), render()));
+  select.addEventListener("change", () => {
+    reset();
+    render();
+  });
+  slider.addEventListener("input", () => {
+    output.value = slider.value;
+    render();
+  });
 }
 
 export async function draw(figure) {

@@ -3,7 +3,9 @@
 const all = (selector) => [...document.querySelectorAll(selector)];
 
 for (const form of all("[data-confirm]")) {
-  form.addEventListener("submit", (event) => confirm(form.dataset.confirm) || event.preventDefault());
+  form.addEventListener("submit", (event) => {
+    if (!confirm(form.dataset.confirm)) event.preventDefault();
+  });
 }
 
 for (const select of all("[data-submit]")) {
@@ -46,7 +48,11 @@ for (const element of all("[data-follow]")) setTimeout(follow, 1000, element);
 
 // Plotly is large, so only pages with a chart load it.
 if (all(".chart").length) {
-  const script = Object.assign(document.createElement("script"), { src: new URL("plotly.min.js", import.meta.url) });
-  script.addEventListener("load", async () => all(".chart").forEach((await import("./charts.js")).draw));
+  const script = document.createElement("script");
+  script.src = new URL("plotly.min.js", import.meta.url);
+  script.addEventListener("load", async () => {
+    const { draw } = await import("./charts.js");
+    for (const figure of all(".chart")) draw(figure);
+  });
   document.head.append(script);
 }
