@@ -11,8 +11,12 @@ from tests.support.machine import eventually
 
 
 def find_programs():
-    found = shutil.which("chromium"), shutil.which("chromedriver")
-    return all(found) and found
+    """Return the paths of Chromium and its driver, or None if either is missing."""
+    chromium = shutil.which("chromium")
+    driver = shutil.which("chromedriver")
+    if chromium and driver:
+        return chromium, driver
+    return None
 
 
 class Browser(webdriver.Chrome):
@@ -32,9 +36,11 @@ class Browser(webdriver.Chrome):
         return self.find_elements(By.CSS_SELECTOR, selector)
 
     def one(self, selector):
+        """Wait for an element that matches, and return it."""
         return eventually(lambda: self.all(selector), 30)[0]
 
     def press(self, text):
+        """Click the link or button with this text."""
         self.find_element(By.XPATH, f"//*[self::a or self::button][normalize-space()='{text}']").click()
 
     def point_at(self, element):
@@ -43,11 +49,12 @@ class Browser(webdriver.Chrome):
         webdriver.ActionChains(self).move_to_element(element).pause(0.2).click().perform()
 
     def wait_for(self, text):
+        """Wait until a fully loaded page shows this text."""
+        script = "return document.readyState == 'complete' ? document.body.innerText : ''"
+
         def shown():
             try:
-                return text in self.execute_script(
-                    "return document.readyState == 'complete' ? document.body.innerText : ''"
-                )
+                return text in self.execute_script(script)
             except WebDriverException:  # the page is being replaced
                 return False
 

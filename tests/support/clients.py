@@ -21,6 +21,7 @@ COMMAND = [sys.executable, "-P", "-m", "cascade"]
 
 
 def path(*segments):
+    """Join segments into a path, with each one percent-encoded."""
     return "".join("/" + quote(str(segment), safe="") for segment in segments)
 
 
@@ -31,17 +32,25 @@ class Reply(NamedTuple):
 
     @property
     def fault(self):
+        """The status of an error, and the field that it names."""
         return self.status, self.body["error"]["field"]
 
 
 class Client:
+    """The calls that tests share. A subclass provides `send`."""
+
     def call(self, method, url, body=None, key=KEY):
-        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
-        status, content, headers = self.send(method, url, data, {"Authorization": f"Bearer {key}"} if key else {})
-        is_json = content and "json" in headers.get("Content-Type", "")
-        return Reply(status, json.loads(content) if is_json else content.decode(), headers)
+        """Return the reply to a request. A body of bytes is sent as it is, and any other as JSON."""
+        if body is not None and not isinstance(body, bytes):
+            body = json.dumps(body).encode()
+        authorization = {"Authorization": f"Bearer {key}"} if key else {}
+        status, content, headers = self.send(method, url, body, authorization)
+        if content and "json" in headers.get("Content-Type", ""):
+            return Reply(status, json.loads(content), headers)
+        return Reply(status, content.decode(), headers)
 
     def ok(self, method, url, body=None):
+        """Return the body of the reply to a request that must succeed."""
         reply = self.call(method, url, body)
         assert reply.status < 300, reply
         return reply.body
@@ -50,20 +59,26 @@ class Client:
         return self.ok("POST", "/ratings", {"user_id": user, "item_id": item, "rating": rating, **more})
 
     def history(self, user):
-        return {
-            row["item_id"]: row["rating"] for row in self.ok("GET", path("users", user, "ratings") + "?n=1000")["items"]
-        }
+        """Return a user's ratings by item id."""
+        page = self.ok("GET", path("users", user, "ratings") + "?n=1000")
+        return {row["item_id"]: row["rating"] for row in page["items"]}
 
     def answer(self, user, **options):
-        return self.ok("GET", f"{path('users', user)}/recommendations?{urlencode(options, doseq=True)}")
+        """Return the whole reply to a request for a user's list."""
+        query = urlencode(options, doseq=True)
+        return self.ok("GET", path("users", user, "recommendations") + f"?{query}")
 
     def top(self, user, **options):
+        """Return the item ids of a user's list."""
         return [item["item_id"] for item in self.answer(user, **options)["items"]]
 
 
 class LocalClient(Client):
+    """An application in this process. Two of them on one store are like two web workers."""
+
     def __init__(self, store):
-        self.store, self.app = store, create_app(store)
+        self.store = store
+        self.app = create_app(store)
         self.sync()
 
     def send(self, method, url, data, headers):
@@ -71,18 +86,23 @@ class LocalClient(Client):
         return response.status_code, response.data, response.headers
 
     def sync(self):
-        """Do now what a web worker does four times a second."""
+        """Load the active model version, as a web worker does four times a second."""
         self.app.extensions["cascade"].recommender.model_cache.sync()
 
     def train(self, method=None, **params):
-        version = trainer.train(self.store, trainer.plan(self.store, method, params))
+        """Train and load a version, and return it."""
+        plan = trainer.plan(self.store, method, params)
+        version = trainer.train(self.store, plan)
         self.sync()
         return version
 
 
 class Server(Client):
+    """`cascade serve` with two web workers, in a process group of its own. Its output goes to the file `log`."""
+
     def __init__(self, environment, log, *options):
-        self.port, self.log = free_port(), log
+        self.port = free_port()
+        self.log = log
         with log.open("w") as output:
             self.process = subprocess.Popen(
                 [*COMMAND, "serve", "--port", str(self.port), "--workers", "2", *options],
@@ -108,9 +128,11 @@ class Server(Client):
         return self
 
     def finished_job(self, job_id):
+        """Wait for a job to end, and return it."""
+
         def finished():
             job = self.ok("GET", f"/admin/jobs/{job_id}")
-            return job["status"] not in ("queued", "running") and job
+            return None if job["status"] in ("queued", "running") else job
 
         return eventually(finished)
 

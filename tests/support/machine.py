@@ -13,7 +13,7 @@ def free_port():
 
 
 def require(found, program):
-    """Skip the tests of a program that is not installed; in CI, fail them."""
+    """Return `found`. If it is false, the program is not installed: skip the test, or in CI fail it."""
     if not found:
         message = f"{program} is not installed, so its tests did not run"
         if os.environ.get("CI") == "true":
@@ -23,7 +23,7 @@ def require(found, program):
 
 
 def eventually(check, seconds=120):
-    """The first true value of `check()`."""
+    """Call `check` until it returns a true value, and return that. Fail after `seconds`."""
     deadline = time.monotonic() + seconds
     while not (value := check()):
         assert time.monotonic() < deadline, "it never happened"

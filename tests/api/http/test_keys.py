@@ -18,31 +18,44 @@ def expected_role(method, url):
     return "read" if method == "GET" or url in READING_POSTS else "write"
 
 
+def api_routes(app):
+    """Return each route's method and a URL for it. The dashboard takes a session, and its own tests walk its routes."""
+    routes = []
+    for rule in app.url_map.iter_rules():
+        if rule.rule.startswith("/dashboard"):
+            continue
+        url = re.sub("<[^>]+>", "1", rule.rule)
+        for method in rule.methods - {"HEAD", "OPTIONS"}:
+            routes.append((method, url))
+    return routes
+
+
 def test_every_route_needs_its_role(api):
-    held = {role: keys.create(api.store, role)["key"] for role in ROLES}
-    routes = [
-        (method, re.sub("<[^>]+>", "1", rule.rule))
-        for rule in api.app.url_map.iter_rules()
-        for method in rule.methods - {"HEAD", "OPTIONS"}
-        if not rule.rule.startswith("/dashboard")  # it takes a session, and its own tests walk its routes
-    ]
+    key_by_role = {role: keys.create(api.store, role)["key"] for role in ROLES}
+    routes = api_routes(api.app)
     assert len(routes) > 25
     for method, url in routes:
         needed = expected_role(method, url)
         for key in (None, "wrong"):
-            assert (api.call(method, url, key=key).status == 401) == bool(needed), (method, url)
-        for role, key in held.items():
-            refused = bool(needed) and ROLES.index(role) < ROLES.index(needed)
+            status = api.call(method, url, key=key).status
+            assert (status == 401) == (needed is not None), (method, url)
+        for role, key in key_by_role.items():
+            too_low = needed is not None and ROLES.index(role) < ROLES.index(needed)
             status = api.call(method, url, key=key).status
             assert status != 401
-            assert (status == 403) == refused, (method, url, role)
+            assert (status == 403) == too_low, (method, url, role)
 
 
 def test_a_revoked_key_stops_working_on_every_worker_at_once(api):
-    workers, created = (api, LocalClient(api.store)), keys.create(api.store, "read")
-    assert [worker.call("GET", "/items", key=created["key"]).status for worker in workers] == [200, 200]
+    workers = [api, LocalClient(api.store)]
+    created = keys.create(api.store, "read")
+
+    def statuses():
+        return [worker.call("GET", "/items", key=created["key"]).status for worker in workers]
+
+    assert statuses() == [200, 200]
     keys.revoke(api.store, created["key_id"])
-    assert [worker.call("GET", "/items", key=created["key"]).status for worker in workers] == [401, 401]
+    assert statuses() == [401, 401]
 
 
 def test_keys_are_stored_hashed(store):

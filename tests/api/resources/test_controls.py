@@ -8,7 +8,8 @@ from tests.support import planted
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
-FAN, OTHER = "jazz-fan-0", "metal-fan-0"
+FAN = "jazz-fan-0"
+OTHER = "metal-fan-0"
 
 
 def ids(answer):
@@ -19,13 +20,19 @@ def test_exclude_and_include_seen(trained):
     first, second, third = trained.top(FAN, n=3)
     assert third in trained.top(FAN, exclude=[first, second, "unheard-of"])
     for exclude in ([first, second], f"{first},{second}"):
-        assert not {first, second} & {*trained.top(FAN, exclude=exclude, n=100)}
-    assert trained.history(FAN).keys() < {*trained.top(FAN, include_seen=True, n=100)}
+        listed = trained.top(FAN, exclude=exclude, n=100)
+        assert first not in listed
+        assert second not in listed
+    with_seen = trained.top(FAN, include_seen=True, n=100)
+    assert set(trained.history(FAN)) < set(with_seen)
 
 
 def test_a_boost_lifts_and_a_small_factor_demotes(trained):
+    def titled(item_id):
+        title = item_id.replace("-", " ")
+        return f"title = '{title}'"
+
     plain = trained.top(FAN)
-    titled = lambda item: f"title = '{item.replace('-', ' ')}'"  # noqa: E731
     assert trained.top(FAN, boost=titled(plain[5]), boost_factor=30)[0] == plain[5]
     assert trained.top(FAN, boost=titled(plain[0]), boost_factor=0)[:5] == plain[1:6]
     assert trained.top(FAN, boost=titled(plain[5]), boost_factor=1) == plain
@@ -40,13 +47,14 @@ def test_a_visitor_gets_what_a_user_with_that_history_gets(trained):
     ]
     users = trained.ok("GET", "/users")["total"]
     answer = trained.ok("POST", "/recommendations", {"history": [*history, {"item_id": "unheard-of"}]})
-    assert (trained.ok("GET", "/users")["total"], trained.call("GET", "/items/unheard-of").status) == (users, 404)
+    assert trained.ok("GET", "/users")["total"] == users
+    assert trained.call("GET", "/items/unheard-of").status == 404
+
     trained.ok("POST", "/ratings", [row | {"user_id": "twin"} for row in history])
     assert answer["items"] == trained.answer("twin")["items"]
-    assert trained.call("POST", "/recommendations", {"history": [{"item_id": "a", "rating": 9}]}).fault == (
-        422,
-        "history[0].rating",
-    )
+
+    off_the_scale = {"history": [{"item_id": "a", "rating": 9}]}
+    assert trained.call("POST", "/recommendations", off_the_scale).fault == (422, "history[0].rating")
     assert trained.call("POST", "/recommendations", {}).fault == (422, "user_id")
 
 
@@ -57,9 +65,18 @@ def test_the_strongest_event_counts_and_a_rating_overrides_it(trained):
         trained.rate(user, "metal-1", 5, timestamp=1_700_900_000)
         return trained.answer(user)["items"]
 
-    view, purchase = {"event": "view"}, {"event": "purchase"}
-    assert scores("a", purchase, view) == scores("b", purchase) == scores("c", {}) != scores("d", view)
-    assert scores("e", {"rating": 1}, purchase) == scores("f", {"rating": 1}) != scores("g", purchase)
+    view = {"event": "view"}
+    purchase = {"event": "purchase"}
+    like = {}
+    one_star = {"rating": 1}
+    after_purchase = scores("b", purchase)
+    assert scores("a", purchase, view) == after_purchase
+    assert scores("c", like) == after_purchase
+    assert scores("d", view) != after_purchase
+
+    after_one_star = scores("f", one_star)
+    assert scores("e", one_star, purchase) == after_one_star
+    assert after_one_star != after_purchase
     assert trained.ok("GET", "/users/a/ratings")["items"][0]["events"] == ["view", "purchase"]
     trained.ok("PATCH", "/admin/scale", {"events": {"view": 1}})
     trained.train()
@@ -68,13 +85,14 @@ def test_the_strongest_event_counts_and_a_rating_overrides_it(trained):
 
 def test_explanations_name_likes_from_the_history_and_the_verdict(trained):
     liked = {item for item, rating in trained.history(FAN).items() if rating >= 4}
-    items = trained.answer(FAN, explain=True, n=100)["items"]
+    answer = trained.answer(FAN, explain=True, n=100)
+    items = answer["items"]
     best = items[0]["explanation"]
-    assert {*best["items"]} & liked
+    assert set(best["items"]) & liked
     assert {"name": "genres", "value": "jazz"} in best["attributes"]
     verdicts = {(item["source"], item["explanation"]["level1"]) for item in items}
     assert verdicts == {("cascade", "accepted"), ("outside-taste", "rejected")}
-    assert ids({"items": items}) == trained.top(FAN, n=100)
+    assert ids(answer) == trained.top(FAN, n=100)
 
 
 @pytest.mark.parametrize("method", ["cascade", "popular"])
@@ -89,13 +107,16 @@ def test_exploration_is_a_seeded_share_of_the_long_tail(trained):
     trained.ok("POST", "/items", [{"item_id": f"new-{n}", "attributes": {"genres": ["jazz"]}} for n in range(50)])
     answer = trained.answer(FAN, explore=0.3, seed=1)
     assert [item["source"] for item in answer["items"]].count("explore") == 3
-    assert trained.top(FAN, explore=0.3, seed=1, n=11)[:10] == ids(answer) != trained.top(FAN, explore=0.3, seed=2)
+    assert trained.top(FAN, explore=0.3, seed=1, n=11)[:10] == ids(answer)
+    assert trained.top(FAN, explore=0.3, seed=2) != ids(answer)
+
     explored = trained.top(FAN, explore=1, n=30)
     assert "new" in planted.genres(explored)
-    assert not {*explored} & {*ids(trained.ok("GET", "/trending?n=1"))}
+    (most_liked,) = ids(trained.ok("GET", "/trending?n=1"))
+    assert most_liked not in explored
 
 
-def test_groups_serve_every_member(trained):
+def test_a_groups_list_takes_every_member_into_account(trained):
     members = [FAN, "jazz-fan-1", "jazz-fan-2", OTHER]
     seen = {item for member in members for item in trained.history(member)}
     lists = {
@@ -103,9 +124,10 @@ def test_groups_serve_every_member(trained):
         for strategy in ("average", "least-misery", "nash")
     }
     for answer in lists.values():
-        assert {*ids(answer)} == {item["item_id"] for item in planted.ITEMS} - seen
+        assert set(ids(answer)) == {item["item_id"] for item in planted.ITEMS} - seen
     assert planted.genres(ids(lists["average"])[:4]) == {"jazz"}
     assert planted.genres(ids(lists["nash"])[:5]) == {"jazz", "metal"}
+
     first = lists["least-misery"]["items"][0]
     pairs = [{"user_id": member, "item_id": first["item_id"]} for member in members]
     predictions = trained.ok("POST", "/predictions", {"pairs": pairs})["predictions"]
@@ -114,21 +136,33 @@ def test_groups_serve_every_member(trained):
 
 
 def test_options_compose_and_pages_still_fit(trained):
-    body = {"user_ids": [FAN, OTHER], "strategy": "nash", "filter": "year >= 1975", "diversity": 0.5, "explain": True}
-    body |= {"explore": 0.2, "boost": "year > 1990", "exclude": ["jazz-29"]}
-    whole = trained.ok("POST", "/groups/recommendations", body | {"n": 12})["items"]
-    assert trained.ok("POST", "/groups/recommendations", body | {"n": 6, "offset": 6})["items"] == whole[6:]
-    assert len({*ids({"items": whole})}) == 12
-    assert all(int(item["item_id"].split("-")[1]) >= 5 and "level1" in item["explanation"] for item in whole)
+    body = {
+        "user_ids": [FAN, OTHER],
+        "strategy": "nash",
+        "filter": "year >= 1975",
+        "diversity": 0.5,
+        "explain": True,
+        "explore": 0.2,
+        "boost": "year > 1990",
+        "exclude": ["jazz-29"],
+    }
+    whole = trained.ok("POST", "/groups/recommendations", body | {"n": 12})
+    second_page = trained.ok("POST", "/groups/recommendations", body | {"n": 6, "offset": 6})
+    assert second_page["items"] == whole["items"][6:]
+    assert len(set(ids(whole))) == 12
+    years = {item["item_id"]: item["attributes"]["year"] for item in planted.ITEMS}
+    for item in whole["items"]:
+        assert years[item["item_id"]] >= 1975
+        assert "level1" in item["explanation"]
 
 
 def test_the_command_line_takes_the_same_options(cascade, trained):
-    options = ("-n", 3, "--filter", "year > 1980", "--diversity", 0.5)
-    rows = list(csv.DictReader(io.StringIO(cascade("recommend", "--all", *options).stdout)))
+    printed = cascade("recommend", "--all", "-n", 3, "--filter", "year > 1980", "--diversity", 0.5).stdout
+    rows = list(csv.DictReader(io.StringIO(printed)))
     assert len(rows) == 3 * trained.ok("GET", "/users")["total"]
-    assert [row["item_id"] for row in rows if row["user_id"] == OTHER] == trained.top(
-        OTHER, n=3, filter="year > 1980", diversity=0.5
-    )
+    exported = [row["item_id"] for row in rows if row["user_id"] == OTHER]
+    assert exported == trained.top(OTHER, n=3, filter="year > 1980", diversity=0.5)
+
     group = json.loads(cascade("recommend", FAN, OTHER, "--strategy", "nash", "--json").stdout)
     assert group == trained.ok("POST", "/groups/recommendations", {"user_ids": [FAN, OTHER], "strategy": "nash"})
     assert "genres: jazz" in cascade("recommend", FAN, "--explain").stdout

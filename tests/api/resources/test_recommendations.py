@@ -17,8 +17,12 @@ def test_a_fan_gets_unrated_items_of_their_genre(trained):
 
 def test_the_list_holds_every_eligible_item_once_and_pages_fit_together(trained):
     everything = trained.top(FAN, n=1000)
-    assert sorted(everything) == sorted({item["item_id"] for item in planted.ITEMS} - trained.history(FAN).keys())
-    assert [item for offset in range(0, 63, 7) for item in trained.top(FAN, n=7, offset=offset)] == everything
+    unrated = {item["item_id"] for item in planted.ITEMS} - set(trained.history(FAN))
+    assert sorted(everything) == sorted(unrated)
+    paged = []
+    for offset in range(0, 63, 7):
+        paged += trained.top(FAN, n=7, offset=offset)
+    assert paged == everything
 
 
 def test_a_list_longer_than_the_pool_is_filled_alike_on_every_worker(trained):
@@ -33,7 +37,8 @@ def test_a_list_longer_than_the_pool_is_filled_alike_on_every_worker(trained):
 
 
 def test_a_rated_item_does_not_come_back_and_a_withdrawn_one_does(trained):
-    other_worker, before = LocalClient(trained.store), trained.top(FAN)
+    other_worker = LocalClient(trained.store)
+    before = trained.top(FAN)
     other_worker.rate(FAN, before[0], 5)
     assert before[0] not in trained.top(FAN, n=1000)
     other_worker.ok("DELETE", f"/users/{FAN}/ratings/{before[0]}")
@@ -51,22 +56,34 @@ def test_a_new_users_ratings_count_at_once_and_not_after_their_deletion(trained)
     assert trained.answer("new")["items"] == fallback
 
 
-def test_hidden_and_deleted_items_are_not_served_by_any_version(trained):
+def test_hidden_and_deleted_items_are_not_listed_by_any_version(trained):
     hidden, deleted = trained.top(FAN, n=2)
     trained.ok("PATCH", f"/items/{hidden}", {"hidden": True})
     trained.ok("DELETE", f"/items/{deleted}")
-    for step in (lambda: None, trained.train, lambda: trained.ok("POST", "/admin/models/1/activate")):
-        step()
+
+    def assert_both_are_gone():
         trained.sync()
-        assert not {hidden, deleted} & {*trained.top(FAN, n=1000), *trained.top("stranger", n=1000)}
+        for user in (FAN, "stranger"):
+            listed = trained.top(user, n=1000)
+            assert hidden not in listed
+            assert deleted not in listed
+
+    assert_both_are_gone()
+    trained.train()
+    assert_both_are_gone()
+    trained.ok("POST", "/admin/models/1/activate")
+    assert_both_are_gone()
+
     trained.ok("PATCH", f"/items/{hidden}", {"hidden": False})
     assert hidden in trained.top(FAN)
 
 
 def test_predictions_match_the_list_and_cover_strangers(trained):
     listed = trained.answer(FAN, n=40)["items"]
-    pairs = [{"user_id": FAN, "item_id": item["item_id"]} for item in listed]
-    pairs[1:1] = [{"user_id": "stranger", "item_id": "jazz-1"}, {"user_id": FAN, "item_id": "unheard-of"}]
+    first, *others = [{"user_id": FAN, "item_id": item["item_id"]} for item in listed]
+    unknown_user = {"user_id": "stranger", "item_id": "jazz-1"}
+    unknown_item = {"user_id": FAN, "item_id": "unheard-of"}
+    pairs = [first, unknown_user, unknown_item, *others]
     predictions = trained.ok("POST", "/predictions", {"pairs": pairs})["predictions"]
     ratings = [prediction.pop("predicted_rating") for prediction in predictions]
     assert predictions == pairs
@@ -75,11 +92,10 @@ def test_predictions_match_the_list_and_cover_strangers(trained):
 
 
 def test_a_user_who_rates_everything_alike_gets_finite_scores(api):
-    planted.load(api).ok(
-        "POST",
-        "/ratings",
-        [{"user_id": f"flat-{r}", "item_id": f"jazz-{n}", "rating": r} for r in (1, 3, 5) for n in range(9)],
-    )
+    planted.load(api)
+    for rating in (1, 3, 5):
+        rows = [{"user_id": f"flat-{rating}", "item_id": f"jazz-{number}", "rating": rating} for number in range(9)]
+        api.ok("POST", "/ratings", rows)
     api.train()
     for rating in (1, 3, 5):
         items = api.answer(f"flat-{rating}", n=51)["items"]
@@ -88,41 +104,41 @@ def test_a_user_who_rates_everything_alike_gets_finite_scores(api):
 
 
 def test_candidates_are_all_ranked_and_a_new_item_is_placed_by_its_attributes(trained):
-    trained.ok(
-        "POST", "/items", [{"item_id": f"{genre}-new", "attributes": {"genres": [genre]}} for genre in planted.GENRES]
-    )
+    new_items = [{"item_id": f"{genre}-new", "attributes": {"genres": [genre]}} for genre in planted.GENRES]
+    trained.ok("POST", "/items", new_items)
     for genre, other in (planted.GENRES, planted.GENRES[::-1]):
         body = {"user_id": f"{genre}-fan-0", "candidates": ["jazz-new", "metal-new", "jazz-new", "unheard-of"]}
         listed = trained.ok("POST", "/recommendations", body)["items"]
         assert [item["item_id"] for item in listed] == [f"{genre}-new", f"{other}-new"]
 
 
-def test_without_a_model_the_most_liked_items_are_served(api):
+def test_without_a_model_the_most_liked_items_are_listed(api):
     assert api.answer("ann") == {"user_id": "ann", "model_version": None, "items": []}
-    for user, item, rating in [
-        ("ann", "a", 5),
-        ("bob", "b", 5),
-        ("cy", "b", 4),
-        ("bob", "c", 1),
-        ("cy", "c", 1),
-        ("di", "c", 1),
-    ]:
-        api.rate(user, item, rating)
+    api.rate("ann", "a", 5)
+    api.rate("bob", "b", 5)
+    api.rate("cy", "b", 4)
+    for user in ("bob", "cy", "di"):
+        api.rate(user, "c", 1)
     assert api.top("ann") == ["b", "c"]
     first, *_, last = api.answer("eve")["items"]
-    assert (first["item_id"], first["source"]) == ("b", "popular")
+    assert first["item_id"] == "b"
+    assert first["source"] == "popular"
     assert first["predicted_rating"] > last["predicted_rating"]
 
 
-@pytest.mark.parametrize("rows", [[], [("ann", "a", 5)], [("ann", "a", None), ("bob", "a", None), ("bob", "b", None)]])
-def test_it_trains_and_serves_on_next_to_nothing(api, rows):
-    for row in rows:
-        api.rate(*row)
+@pytest.mark.parametrize(
+    ("pairs", "rating"),
+    [([], None), ([("ann", "a")], 5), ([("ann", "a"), ("bob", "a"), ("bob", "b")], None)],
+    ids=["nothing", "one rating", "three likes"],
+)
+def test_it_trains_and_recommends_on_next_to_nothing(api, pairs, rating):
+    for user, item in pairs:
+        api.rate(user, item, rating)
     api.train()
     api.ok("PUT", "/items/later", {"attributes": {"year": 2000}})
     items = api.answer("cy")["items"]
-    assert {item["item_id"] for item in items} == {row[1] for row in rows} | {"later"}
-    assert {item["predicted_rating"] for item in items} == {rows[0][2] if rows else None}
+    assert {item["item_id"] for item in items} == {item for _, item in pairs} | {"later"}
+    assert {item["predicted_rating"] for item in items} == {rating}
 
 
 def test_bad_options_are_named(api):
@@ -141,7 +157,8 @@ def test_bad_options_are_named(api):
 def test_without_n_every_candidate_is_listed(api):
     api.ok("POST", "/items", [{"item_id": item} for item in range(1500)])
     body = {"user_id": "ann", "candidates": list(range(1200))}
-    assert [len(api.ok("POST", "/recommendations", body | more)["items"]) for more in ({}, {"n": 3})] == [1200, 3]
+    assert len(api.ok("POST", "/recommendations", body)["items"]) == 1200
+    assert len(api.ok("POST", "/recommendations", body | {"n": 3})["items"]) == 3
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -150,9 +167,9 @@ def test_a_baseline_gives_an_unknown_user_the_popular_list_and_says_so(api, meth
     planted.load(api).train("popular")
     popular = api.top("stranger")
     api.train(method)
-    assert [(item["item_id"], item["source"]) for item in api.answer("stranger")["items"]] == [
-        (item_id, "popular") for item_id in popular
-    ]
+    items = api.answer("stranger")["items"]
+    assert [item["item_id"] for item in items] == popular
+    assert {item["source"] for item in items} == {"popular"}
     assert api.answer(FAN)["items"][0]["source"] == method
 
 

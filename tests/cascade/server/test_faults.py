@@ -23,7 +23,9 @@ on_postgres = pytest.mark.parametrize("database_url", ["postgres"], indirect=Tru
 
 
 def test_a_killed_server_loses_no_acknowledged_rating_and_halves_no_batch(serve, api):
-    server, acknowledged, numbers = serve("--no-worker"), [], itertools.count()
+    server = serve("--no-worker")
+    acknowledged = []
+    numbers = itertools.count()
 
     def write():
         with contextlib.suppress(OSError, http.client.HTTPException):
@@ -46,17 +48,16 @@ def test_a_killed_server_loses_no_acknowledged_rating_and_halves_no_batch(serve,
 
 @on_postgres
 def test_the_service_rides_out_a_restart_of_postgres(serve, postgres):
-    server, stop = planted.load(serve()), threading.Event()
+    server = planted.load(serve())
+    stop = threading.Event()
     eventually(lambda: server.answer("ann")["model_version"])
 
     def traffic():
         replies = set()
         while not stop.wait(0.01):
-            for call in (
-                ("GET", "/users/ann/recommendations"),
-                ("POST", "/ratings", {"user_id": "bob", "item_id": "jazz-1"}),
-            ):
-                reply = server.call(*call)
+            read = server.call("GET", "/users/ann/recommendations")
+            write = server.call("POST", "/ratings", {"user_id": "bob", "item_id": "jazz-1"})
+            for reply in (read, write):
                 replies.add((reply.status, "Retry-After" in reply.headers))
         return replies
 
@@ -64,49 +65,62 @@ def test_the_service_rides_out_a_restart_of_postgres(serve, postgres):
         clients = [pool.submit(traffic) for _ in range(2)]
         try:
             postgres.stop()
-            assert (server.call("GET", "/health/ready").status, server.call("GET", "/health/live").status) == (503, 200)
+            assert server.call("GET", "/health/ready").status == 503
+            assert server.call("GET", "/health/live").status == 200
             eventually(lambda: server.log.read_text().count("unavailable") > 10)
         finally:
             postgres.start()
             stop.set()
-    assert (503, True) in (replies := set().union(*(client.result() for client in clients)))
+    replies = set()
+    for client in clients:
+        replies |= client.result()
+    assert (503, True) in replies
     assert replies <= {(200, False), (503, True)}
-    assert all(server.rate("cy", item) and server.top("cy") for item in range(10))
-    assert (
-        server.finished_job(server.ok("POST", "/admin/retrain", {"method": "popular"})["job_id"])["status"]
-        == "succeeded"
-    )
-    assert not [secret for secret in (Postgres.PASSWORD, KEY) if secret in server.log.read_text()]
+
+    for item in range(10):
+        server.rate("cy", item)
+        assert server.top("cy")
+    queued = server.ok("POST", "/admin/retrain", {"method": "popular"})
+    assert server.finished_job(queued["job_id"])["status"] == "succeeded"
+    log = server.log.read_text()
+    assert Postgres.PASSWORD not in log
+    assert KEY not in log
 
 
 def test_batches_imports_retrains_and_rollbacks_overlap_without_an_error(serve, variables, cascade, api, tmp_path):
     planted.load(api).train("popular")
-    server, stop, file = serve("--no-worker"), threading.Event(), tmp_path / "ratings.csv"
+    server = serve("--no-worker")
+    stop = threading.Event()
+    file = tmp_path / "ratings.csv"
     file.write_text("user_id,item_id\n" + "".join(f"{user},{item}\n" for user in range(2000) for item in range(50)))
 
     def repeat(step):
-        for turn in itertools.takewhile(lambda _: not stop.wait(0.01), itertools.count()):
+        turn = 0
+        while not stop.wait(0.01):
             step(turn)
+            turn += 1
 
-    def batch(direction):
-        def post(turn):
-            rows = [{"user_id": user, "item_id": item} for user in range(0, 2000, 40) for item in (1, f"new-{turn}")]
-            server.ok("POST", "/ratings", rows[::direction])
-            server.ok(
-                "POST", "/users", [{"user_id": user, "attributes": {"turn": turn}} for user in (0, 40)[::direction]]
-            )
+    def post_batches(turn, direction=1):
+        ratings = [{"user_id": user, "item_id": item} for user in range(0, 2000, 40) for item in (1, f"new-{turn}")]
+        users = [{"user_id": user, "attributes": {"turn": turn}} for user in (0, 40)]
+        server.ok("POST", "/ratings", ratings[::direction])
+        server.ok("POST", "/users", users[::direction])
 
-        return post
+    def post_batches_backwards(turn):
+        """Two writers that locked their rows in the order given would deadlock."""
+        post_batches(turn, direction=-1)
 
-    steps = [
-        batch(1),
-        batch(-1),
-        lambda turn: server.call("DELETE", "/users/80").status in (204, 404) or pytest.fail("a deletion failed"),
-        lambda turn: server.top(40),
-        lambda turn: server.ok(
-            "POST", f"/admin/models/{server.ok('GET', '/admin/models')['items'][0]['version']}/activate"
-        ),
-    ]
+    def delete_a_user(turn):
+        assert server.call("DELETE", "/users/80").status in (204, 404)
+
+    def ask_for_a_list(turn):
+        server.top(40)
+
+    def activate_the_newest_version(turn):
+        newest = server.ok("GET", "/admin/models")["items"][0]
+        server.ok("POST", f"/admin/models/{newest['version']}/activate")
+
+    steps = [post_batches, post_batches_backwards, delete_a_user, ask_for_a_list, activate_the_newest_version]
     with ThreadPoolExecutor(len(steps)) as pool:
         clients = [pool.submit(repeat, step) for step in steps]
         try:
@@ -127,7 +141,9 @@ def test_a_write_that_sqlite_cannot_take_gets_503_and_reads_go_on(api, monkeypat
     with database.Database(api.store.home).write(), ThreadPoolExecutor() as pool:
         writes = [pool.submit(api.call, "POST", "/ratings", {"user_id": "ann", "item_id": "b"}) for _ in range(3)]
         assert api.top("bob") == ["a"]
-        assert {(write.result().status, "Retry-After" in write.result().headers) for write in writes} == {(503, True)}
+        for write in writes:
+            assert write.result().status == 503
+            assert "Retry-After" in write.result().headers
     api.rate("ann", "c")
     assert api.history("ann").keys() == {"a", "c"}
 
@@ -135,27 +151,38 @@ def test_a_write_that_sqlite_cannot_take_gets_503_and_reads_go_on(api, monkeypat
 def test_processes_that_start_together_set_up_an_empty_store_once(variables):
     command = [*COMMAND, "keys", "create", "--role", "read", "--json"]
     processes = [subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE) for _ in range(4)]
-    assert sorted(json.loads(process.communicate()[0])["key_id"] for process in processes) == [1, 2, 3, 4]
+    key_ids = []
+    for process in processes:
+        printed, _ = process.communicate()
+        key_ids.append(json.loads(printed)["key_id"])
+    assert sorted(key_ids) == [1, 2, 3, 4]
 
 
 @on_sqlite
 def test_slow_clients_stall_nobody_and_sigterm_lets_their_requests_finish(serve, api):
-    server, body = serve("--no-worker"), b'{"user_id": "ann", "item_id": "a"}'
+    server = serve("--no-worker")
+    body = b'{"user_id": "ann", "item_id": "a"}'
     head = f"POST /ratings HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {KEY}\r\n".encode()
     head += b"Content-Length: %d\r\n\r\n" % len(body)
     with contextlib.ExitStack() as stack:
-        idle, slow = (
-            [stack.enter_context(socket.create_connection(("127.0.0.1", server.port))) for _ in range(20)] for _ in "ab"
-        )
-        for number, connection in enumerate(slow):
-            connection.sendall(head[:30] if number else head + body[:9])
-        assert all(server.top("bob") == [] for _ in range(10))
-        for connection in idle + slow[1:]:
+
+        def connect_and_send(data):
+            connection = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+            connection.sendall(data)
+            return connection
+
+        idle = [connect_and_send(b"") for _ in range(20)]
+        stalled_in_body = connect_and_send(head + body[:9])
+        stalled_in_head = [connect_and_send(head[:30]) for _ in range(19)]
+        for _ in range(10):
+            assert server.top("bob") == []
+        for connection in idle + stalled_in_head:
             connection.close()
+
         server.process.terminate()
         eventually(lambda: "Handling signal: term" in server.log.read_text())
-        slow[0].sendall(body[9:])
-        assert slow[0].recv(100).startswith(b"HTTP/1.1 200")
+        stalled_in_body.sendall(body[9:])
+        assert stalled_in_body.recv(100).startswith(b"HTTP/1.1 200")
     assert server.process.wait(60) == 0
     assert api.history("ann") == {"a": None}
 
@@ -165,7 +192,8 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(serve):
     server = serve("--no-worker")
     if hasattr(resource, "prlimit"):
         for worker in server.children():
-            resource.prlimit(worker.pid, resource.RLIMIT_DATA, (worker.memory_info().data + 600 * 2**20,) * 2)
+            cap = worker.memory_info().data + 600 * 2**20
+            resource.prlimit(worker.pid, resource.RLIMIT_DATA, (cap, cap))
     user = {"user_id": "ann"}
     for url, body in [
         ("/ratings", b"[" + b"{}," * 5_000_000 + b"{}]"),
@@ -196,6 +224,7 @@ def test_a_disk_without_room_gives_a_clear_error_and_stores_nothing(api, variabl
         capture_output=True,
         text=True,
     )
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert done.returncode == 1
+    assert done.stderr.count("\n") == 1
     assert "disk" in done.stderr
     assert api.ok("GET", "/users")["total"] == 1

@@ -14,11 +14,29 @@ from tests.support.machine import eventually
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
+def versions_in_use(server):
+    """Return the versions that answer, from enough requests to reach both workers."""
+    return {server.answer("ann")["model_version"] for _ in range(30)}
+
+
+def read_metrics(server):
+    """Return the Prometheus samples by their names with labels."""
+    samples = {}
+    for line in server.ok("GET", "/metrics").splitlines():
+        if not line.startswith("#"):
+            name, value = line.rsplit(" ", 1)
+            samples[name] = float(value)
+    return samples
+
+
 def test_a_service_trains_itself_and_swaps_models_under_load(serve):
-    server, stop = planted.load(serve()), threading.Event()
+    server = planted.load(serve())
+    stop = threading.Event()
 
     def traffic(user):
-        versions, count = set(), 0
+        """Rate and withdraw, check that each shows at once, and return the versions that answered."""
+        versions = set()
+        count = 0
         while not stop.wait(0.02):
             item = f"jazz-{count % 20}"
             server.rate(user, item, 5)
@@ -34,19 +52,21 @@ def test_a_service_trains_itself_and_swaps_models_under_load(serve):
         clients = [pool.submit(traffic, f"busy-{number}") for number in range(2)]
         try:
             eventually(lambda: server.answer("ann")["model_version"])
-            job = server.finished_job(server.ok("POST", "/admin/retrain", {"method": "trending"})["job_id"])
-            assert (job["status"], job["progress"]) == ("succeeded", 1)
-            eventually(lambda: {server.answer("ann")["model_version"] for _ in range(30)} == {job["result"]["version"]})
+            queued = server.ok("POST", "/admin/retrain", {"method": "trending"})
+            job = server.finished_job(queued["job_id"])
+            assert job["status"] == "succeeded"
+            assert job["progress"] == 1
+            eventually(lambda: versions_in_use(server) == {job["result"]["version"]})
         finally:
             stop.set()
     assert all(len(client.result()) >= 2 for client in clients)
 
     for _ in range(40):
         server.ok("GET", "/items/jazz-1")
-    metrics = dict(line.rsplit(" ", 1) for line in server.ok("GET", "/metrics").splitlines() if line[0] != "#")
-    assert float(metrics['cascade_request_seconds_count{route="items.get",status="200"}']) == 40
-    assert float(metrics["cascade_last_job_succeeded"]) == 1
-    assert 0 < float(metrics["cascade_fallback_share"]) < 1
+    metrics = read_metrics(server)
+    assert metrics['cascade_request_seconds_count{route="items.get",status="200"}'] == 40
+    assert metrics["cascade_last_job_succeeded"] == 1
+    assert 0 < metrics["cascade_fallback_share"] < 1
     assert {"cascade_model_age_seconds", "cascade_worker_heartbeat_age_seconds"} <= metrics.keys()
 
     server.process.terminate()
@@ -66,7 +86,8 @@ def test_the_first_key_is_printed_once(serve):
 @on_sqlite
 def test_a_fresh_process_loads_a_version_that_another_trained(trained, variables):
     def run(*arguments):
-        return json.loads(subprocess.check_output([*COMMAND, *arguments, "--json"], env=os.environ | variables))
+        printed = subprocess.check_output([*COMMAND, *arguments, "--json"], env=os.environ | variables)
+        return json.loads(printed)
 
     assert run("activate", "1")["active"]
     assert run("recommend", "jazz-fan-0") == trained.answer("jazz-fan-0")
