@@ -6,45 +6,75 @@ import sqlalchemy as sa
 
 from cascade_errors import NotFoundError
 from storage.db.database import Row, upsert
-from storage.db.incoming import Incoming, shape
+from storage.db.incoming import Incoming, declare
 from storage.operations import state
 from storage.schema.tables import Id, items
 
 # A null leaves what is stored.
-INCOMING = shape("items", id=Id, attributes=sa.Text, hidden=sa.Boolean)
+INCOMING = declare("items", id=Id, attributes=sa.Text, hidden=sa.Boolean)
 
 _HIDDEN = sa.or_(items.c.hidden, items.c.missing)
 _SHOWN = sa.not_(sa.or_(_HIDDEN, items.c.deleted))
+_CATALOGUE = sa.select(items.c.item_id, items.c.attributes, _SHOWN.label("shown"))
+_BLANK = {"attributes": "{}", "hidden": False, "missing": False, "deleted": False}
+
+# Items as the API and exports show them.
 LISTED = sa.select(items.c.item_id.label("id"), items.c.attributes, _HIDDEN.label("hidden")).where(~items.c.deleted)
 
 
 def merge(connection: sa.Connection, incoming: Incoming, hide_missing: bool = False) -> dict[str, int]:
-    """Upsert items, and count those that changed."""
-    rows, revision = incoming.source, state.lock(connection).catalogue_revision + 1
-    merged = sa.select(
-        rows.c.id,
-        sa.func.coalesce(rows.c.attributes, items.c.attributes, "{}"),
-        sa.func.coalesce(rows.c.hidden, items.c.hidden, False),
-        # An item that a sync hid comes back with the next sync that lists it, or when `hidden` is set by hand.
-        sa.false() if hide_missing else sa.and_(rows.c.hidden.is_(None), sa.func.coalesce(items.c.missing, False)),
-        sa.false().label("deleted"),
-        sa.literal(revision),
-        sa.literal(revision),
-    ).select_from(rows.outerjoin(items, items.c.item_id == rows.c.id))
-    insert = upsert(connection.dialect, items).from_select(list(items.c), merged.where(sa.true()))
-    facts = ("attributes", "hidden", "missing", "deleted")
-    insert = insert.on_conflict_do_update(
-        index_elements=["item_id"],
-        set_={name: insert.excluded[name] for name in (*facts, "revision")},
-        where=sa.or_(*(items.c[name] != insert.excluded[name] for name in facts)),
-    )
-    counts = {"changed": connection.execute(insert.execution_options(preserve_rowcount=True), incoming.params).rowcount}
+    """Create or update items. Returns the number `changed` and, with `hide_missing`, the number newly `hidden`.
+
+    `hide_missing` says that the rows are the whole catalogue, so every other item is hidden until it is listed again.
+    """
+    revision = _next_revision(connection)
+    counts = {"changed": _upsert(connection, incoming, revision, hide_missing)}
     if hide_missing:
-        absent = items.update().where(~items.c.missing, ~items.c.deleted, _absent_from(connection.dialect, rows))
-        counts["hidden"] = connection.execute(absent.values(missing=True, revision=revision), incoming.params).rowcount
+        counts["hidden"] = _mark_missing(connection, incoming, revision)
     if any(counts.values()):
         state.update(connection, catalogue_revision=revision)
     return counts
+
+
+def _next_revision(connection: sa.Connection) -> int:
+    """Lock the catalogue until the commit, and return the revision that a change to it gets."""
+    revision: int = state.lock(connection).catalogue_revision
+    return revision + 1
+
+
+def _upsert(connection: sa.Connection, incoming: Incoming, revision: int, is_whole_catalogue: bool) -> int:
+    """Write the incoming items that are new or differ from the stored ones, and return their number."""
+    rows = incoming.source
+    # A missing item comes back with the next whole catalogue that lists it, or when `hidden` is set by hand.
+    still_missing = sa.and_(rows.c.hidden.is_(None), sa.func.coalesce(items.c.missing, False))
+    values = {
+        "item_id": rows.c.id,
+        "attributes": sa.func.coalesce(rows.c.attributes, items.c.attributes, "{}"),
+        "hidden": sa.func.coalesce(rows.c.hidden, items.c.hidden, False),
+        "missing": sa.false() if is_whole_catalogue else still_missing,
+        "deleted": sa.false().label("deleted"),
+        "first_revision": sa.literal(revision),
+        "revision": sa.literal(revision),
+    }
+    merged = sa.select(*values.values()).select_from(rows.outerjoin(items, items.c.item_id == rows.c.id))
+    merged = merged.where(sa.true())  # without a WHERE, SQLite reads ON CONFLICT as part of the join
+
+    insert = upsert(connection.dialect, items).from_select(list(values), merged)
+    new = insert.excluded
+    compared = ("attributes", "hidden", "missing", "deleted")
+    insert = insert.on_conflict_do_update(
+        index_elements=["item_id"],
+        set_={name: new[name] for name in (*compared, "revision")},
+        where=sa.or_(*(items.c[name] != new[name] for name in compared)),
+    )
+    return connection.execute(insert.execution_options(preserve_rowcount=True), incoming.params).rowcount
+
+
+def _mark_missing(connection: sa.Connection, incoming: Incoming, revision: int) -> int:
+    """Hide the items that are not among the incoming ones, and return their number."""
+    is_absent = _absent_from(connection.dialect, incoming.source)
+    update = items.update().where(~items.c.missing, ~items.c.deleted, is_absent)
+    return connection.execute(update.values(missing=True, revision=revision), incoming.params).rowcount
 
 
 def _absent_from(dialect: sa.Dialect, rows: sa.FromClause) -> sa.ColumnElement[bool]:
@@ -55,49 +85,57 @@ def _absent_from(dialect: sa.Dialect, rows: sa.FromClause) -> sa.ColumnElement[b
 
 
 def create(connection: sa.Connection, item_ids: Sequence[str]) -> None:
-    """Add items that a rating names. A deleted item stays deleted."""
-    revision = state.lock(connection).catalogue_revision + 1
-    blank = {"attributes": "{}", "hidden": False, "missing": False, "deleted": False}
-    rows = [{"item_id": item_id, **blank, "first_revision": revision, "revision": revision} for item_id in item_ids]
-    connection.execute(upsert(connection.dialect, items).on_conflict_do_nothing().returning(items.c.item_id), rows)
+    """Add the items that ratings name, without attributes. A deleted item stays deleted."""
+    revision = _next_revision(connection)
+    rows = [{"item_id": item_id, **_BLANK, "first_revision": revision, "revision": revision} for item_id in item_ids]
+    insert = upsert(connection.dialect, items).on_conflict_do_nothing()
+    connection.execute(insert.returning(items.c.item_id), rows)  # with RETURNING, SQLAlchemy sends many rows at once
     state.update(connection, catalogue_revision=revision)
 
 
 def get(connection: sa.Connection, item_id: str, lock: bool = False) -> Row:
+    """Return the item as (id, attributes, hidden), or raise NotFoundError. `lock` locks the whole catalogue."""
     if lock:
         state.lock(connection)
-    if (row := connection.execute(LISTED.where(items.c.item_id == item_id)).first()) is None:
+    row = connection.execute(LISTED.where(items.c.item_id == item_id)).first()
+    if row is None:
         raise NotFoundError(f"no item {item_id!r}", "item_id")
     return row
 
 
 def delete(connection: sa.Connection, item_id: str) -> None:
-    """The row stays, emptied, so that later ratings cannot bring the item back."""
-    get(connection, item_id, lock=True)
-    revision = state.read(connection).catalogue_revision + 1
-    emptied = {"attributes": "{}", "hidden": False, "missing": False, "deleted": True, "revision": revision}
+    """Delete the item, or raise NotFoundError. Its row stays, emptied, so that later ratings cannot bring it back."""
+    revision = _next_revision(connection)
+    get(connection, item_id)
+    emptied = _BLANK | {"deleted": True, "revision": revision}
     connection.execute(items.update().where(items.c.item_id == item_id).values(emptied))
     state.update(connection, catalogue_revision=revision)
 
 
 def everything(connection: sa.Connection) -> Sequence[Row]:
-    """(id, attributes, shown) of every item, deleted ones too, in the order of their ids."""
-    return connection.execute(sa.select(items.c.item_id, items.c.attributes, _SHOWN).order_by(items.c.item_id)).all()
+    """Return (item_id, attributes, shown) for every item, deleted ones too, in the order of their ids."""
+    return connection.execute(_CATALOGUE.order_by(items.c.item_id)).all()
 
 
 def changed_since(connection: sa.Connection, revision: int) -> Sequence[Row]:
-    """The same for changed items, in the order of their creation, which every worker sees alike."""
-    changed = sa.select(items.c.item_id, items.c.attributes, _SHOWN).where(items.c.revision > revision)
+    """Return (item_id, attributes, shown) for the items that changed after this revision.
+
+    They come in the order of their creation, which every worker sees alike.
+    """
+    changed = _CATALOGUE.where(items.c.revision > revision)
     return connection.execute(changed.order_by(items.c.first_revision, items.c.item_id)).all()
 
 
 def count_changed(connection: sa.Connection, revision: int) -> int:
+    """Return the number of items that changed after this revision."""
     return connection.execute(sa.select(sa.func.count()).where(items.c.revision > revision)).scalar_one()
 
 
 def count_shown(connection: sa.Connection) -> int:
+    """Return the number of items that are neither hidden nor deleted."""
     return connection.execute(sa.select(sa.func.count()).where(_SHOWN)).scalar_one()
 
 
 def some(connection: sa.Connection, item_ids: Collection[str]) -> Sequence[Row]:
+    """Return (id, attributes, hidden) for those of these items that exist."""
     return connection.execute(LISTED.where(items.c.item_id.in_(item_ids))).all()

@@ -1,4 +1,4 @@
-"""How similar two items seem to a user."""
+"""Similarity reports: a user's word on how similar two items are."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,19 +10,28 @@ from storage.values import timestamps
 
 
 def add(connection: sa.Connection, user_id: str, by_pair: Mapping[tuple[str, str], float]) -> None:
-    insert, now = upsert(connection.dialect, reports), timestamps.now()
-    newer = {name: insert.excluded[name] for name in ("similarity", "timestamp")}
-    rows = [dict(zip(reports.c.keys(), (user_id, *pair, value, now), strict=True)) for pair, value in by_pair.items()]
-    connection.execute(insert.on_conflict_do_update(index_elements=reports.primary_key, set_=newer), rows)
+    """Store the user's similarity for each pair of item ids, in place of an earlier one."""
+    now = timestamps.now()
+    rows = [
+        {"user_id": user_id, "item_id": item_id, "other_item_id": other_id, "similarity": similarity, "timestamp": now}
+        for (item_id, other_id), similarity in by_pair.items()
+    ]
+    insert = upsert(connection.dialect, reports)
+    replaced = {"similarity": insert.excluded.similarity, "timestamp": insert.excluded.timestamp}
+    connection.execute(insert.on_conflict_do_update(index_elements=reports.primary_key, set_=replaced), rows)
 
 
 def of_user(connection: sa.Connection, user_id: str, limit: int | None = None) -> Sequence[Row]:
-    """Newest first."""
-    theirs = sa.select(*list(reports.c)[1:]).where(reports.c.user_id == user_id).limit(limit)
-    return connection.execute(
-        theirs.order_by(reports.c.timestamp.desc(), reports.c.item_id, reports.c.other_item_id)
-    ).all()
+    """Return the user's reports, newest first."""
+    query = (
+        sa.select(reports.c.item_id, reports.c.other_item_id, reports.c.similarity, reports.c.timestamp)
+        .where(reports.c.user_id == user_id)
+        .order_by(reports.c.timestamp.desc(), reports.c.item_id, reports.c.other_item_id)
+        .limit(limit)
+    )
+    return connection.execute(query).all()
 
 
 def reporters(connection: sa.Connection) -> Sequence[str]:
+    """Return the ids of the users who have reported, in order."""
     return connection.scalars(sa.select(reports.c.user_id).distinct().order_by(reports.c.user_id)).all()

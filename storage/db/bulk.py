@@ -1,4 +1,4 @@
-"""Many rows to and from data frames, in bounded memory: by COPY on PostgreSQL."""
+"""Move many rows between tables and data frames, in bounded memory. On PostgreSQL they go by COPY."""
 
 import io
 import tempfile
@@ -7,60 +7,100 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
+from storage.db.database import Query
+
 if TYPE_CHECKING:
     import polars as pl
 
-_VARIABLES = 2000  # in one statement; SQLite inserts fastest at about this size
+FRAME_ROWS = 50_000
+_VALUES_PER_INSERT = 2000  # SQLite inserts fastest at about this size
 
 
-def read(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]], size: int = 50_000) -> Iterator["pl.DataFrame"]:
-    """Values come as they are stored: JSON stays text."""
-    import polars as pl
-
-    schema = {column.name: getattr(column.type, "impl", column.type).python_type for column in query.selected_columns}
-    text, cursor = (
-        query.compile(connection, compile_kwargs={"literal_binds": True}).string,
-        connection.connection.cursor(),
-    )
+def read(connection: sa.Connection, query: Query, size: int = FRAME_ROWS) -> Iterator["pl.DataFrame"]:
+    """Yield the query's rows in frames of about `size` rows. Values come as they are stored: JSON stays text."""
+    types = {column.name: _stored_type(column.type) for column in query.selected_columns}
+    sql = query.compile(connection, compile_kwargs={"literal_binds": True}).string
+    cursor = connection.connection.cursor()
     if connection.dialect.name == "sqlite":
-        cursor.execute(text)
-        while rows := cursor.fetchmany(size):
-            yield pl.DataFrame(rows, schema, orient="row", strict=False)  # its booleans are numbers
-        return
-    spelled = {bool: lambda column: column == "t", bytes: lambda column: column.str.slice(2).str.decode("hex")}
-    as_written = {name: str if kind in spelled else kind for name, kind in schema.items()}
-    with tempfile.TemporaryFile() as file:
-        cursor.copy_expert(f"COPY ({text}) TO STDOUT (FORMAT csv, HEADER)", file)
-        file.seek(0)
-        parsed = pl.scan_csv(file, schema=pl.Schema(as_written))
-        parsed = parsed.with_columns(spelled[kind](pl.col(name)) for name, kind in schema.items() if kind in spelled)
-        yield from (frame for frame in parsed.collect_batches(chunk_size=size) if len(frame))
-
-
-def settle(connection: sa.Connection, *tables: sa.Table) -> None:
-    """After a large write. PostgreSQL's prepared plans date from before it, and it would tidy up while serving."""
-    if connection.dialect.name == "postgresql":
-        connection.exec_driver_sql(f"VACUUM (ANALYZE, SKIP_LOCKED) {', '.join(table.name for table in tables)}")
+        yield from _read_sqlite(cursor, sql, types, size)
+    else:
+        yield from _read_postgres(cursor, sql, types, size)
 
 
 def write(connection: sa.Connection, table: sa.Table, frame: "pl.DataFrame") -> None:
+    """Insert the frame's rows. It must have every column of the table."""
+    frame = frame.select(column.name for column in table.c)
+    quote = connection.dialect.identifier_preparer.quote
+    columns = ", ".join(quote(name) for name in frame.columns)
+    target = f"{table.name} ({columns})"
+    cursor = connection.connection.cursor()
+    if connection.dialect.name == "sqlite":
+        _write_sqlite(cursor, target, frame)
+    else:
+        _write_postgres(cursor, target, frame)
+
+
+def vacuum(connection: sa.Connection, *tables: sa.Table) -> None:
+    """Tidy the tables after a large write. PostgreSQL would otherwise keep its old plans, and tidy while serving."""
+    if connection.dialect.name == "postgresql":
+        names = ", ".join(table.name for table in tables)
+        connection.exec_driver_sql(f"VACUUM (ANALYZE, SKIP_LOCKED) {names}")
+
+
+def _stored_type(column_type: sa.types.TypeEngine[Any]) -> type:
+    if isinstance(column_type, sa.TypeDecorator):
+        return column_type.impl_instance.python_type
+    return column_type.python_type
+
+
+def _read_sqlite(cursor: Any, sql: str, types: dict[str, type], size: int) -> Iterator["pl.DataFrame"]:
     import polars as pl
 
-    frame, cursor = frame.select(column.name for column in table.c), connection.connection.cursor()
-    target = f"{table.name} ({', '.join(map(connection.dialect.identifier_preparer.quote, frame.columns))})"
-    if connection.dialect.name == "sqlite":
-        values: list[Any] = [None] * (len(frame) * frame.width)
-        for place, column in enumerate(frame):
-            values[place :: frame.width] = column.to_list()
-        row, step = f"({','.join('?' * frame.width)})", _VARIABLES // frame.width * frame.width
-        for start in range(0, len(values), step):
-            some = values[start : start + step]
-            cursor.execute(f"INSERT INTO {target} VALUES {','.join([row] * (len(some) // frame.width))}", some)
-        return
-    text = io.BytesIO()
-    binary = (
-        ("\\x" + pl.col(name).bin.encode("hex")).alias(name) for name, kind in frame.schema.items() if kind == pl.Binary
-    )
-    frame.with_columns(binary).write_csv(text, include_header=False, quote_style="non_numeric")
-    text.seek(0)
-    cursor.copy_expert(f"COPY {target} FROM STDIN (FORMAT csv)", text)
+    cursor.execute(sql)
+    while rows := cursor.fetchmany(size):
+        yield pl.DataFrame(rows, types, orient="row", strict=False)  # not strict, as SQLite's booleans are numbers
+
+
+def _read_postgres(cursor: Any, sql: str, types: dict[str, type], size: int) -> Iterator["pl.DataFrame"]:
+    import polars as pl
+
+    # COPY writes a boolean as t or f, and bytes as \x and hexadecimal digits.
+    booleans = [name for name, kind in types.items() if kind is bool]
+    binaries = [name for name, kind in types.items() if kind is bytes]
+    written_types = types | dict.fromkeys(booleans + binaries, str)
+    with tempfile.TemporaryFile() as file:
+        cursor.copy_expert(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)", file)
+        file.seek(0)
+        rows = pl.scan_csv(file, schema=pl.Schema(written_types))
+        rows = rows.with_columns(pl.col(name) == "t" for name in booleans)
+        rows = rows.with_columns(pl.col(name).str.slice(2).str.decode("hex") for name in binaries)
+        for frame in rows.collect_batches(chunk_size=size):
+            if not frame.is_empty():
+                yield frame
+
+
+def _write_sqlite(cursor: Any, target: str, frame: "pl.DataFrame") -> None:
+    width = frame.width
+    values: list[Any] = [None] * (len(frame) * width)  # row after row
+    for position, column in enumerate(frame.iter_columns()):
+        values[position::width] = column.to_list()
+
+    row_placeholder = "(" + ",".join(["?"] * width) + ")"
+    rows_per_insert = _VALUES_PER_INSERT // width
+    for start in range(0, len(frame), rows_per_insert):
+        end = min(start + rows_per_insert, len(frame))
+        placeholders = ",".join([row_placeholder] * (end - start))
+        cursor.execute(f"INSERT INTO {target} VALUES {placeholders}", values[start * width : end * width])
+
+
+def _write_postgres(cursor: Any, target: str, frame: "pl.DataFrame") -> None:
+    import polars as pl
+
+    for name, kind in frame.schema.items():
+        if kind == pl.Binary:
+            hexadecimal = "\\x" + pl.col(name).bin.encode("hex")
+            frame = frame.with_columns(hexadecimal.alias(name))
+    csv = io.BytesIO()
+    frame.write_csv(csv, include_header=False, quote_style="non_numeric")  # COPY takes unquoted empty text for null
+    csv.seek(0)
+    cursor.copy_expert(f"COPY {target} FROM STDIN (FORMAT csv)", csv)

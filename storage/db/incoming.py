@@ -15,60 +15,62 @@ from storage.schema.tables import Id, items, ratings, users
 if TYPE_CHECKING:
     import polars as pl
 
-_CHUNK = 100_000
-_LARGE = 10_000
+_ROWS_PER_WRITE = 100_000
+_VACUUM_FROM_ROWS = 10_000
 
 
 class Incoming(NamedTuple):
+    """Rows to select from, and the parameters that a statement which does so must be given."""
+
     source: sa.FromClause
     params: dict[str, Any]
 
 
-def shape(name: str, **columns: Any) -> sa.Table:
-    """Declare the columns of one kind of incoming row."""
-    listed = (sa.Column(column, kind) for column, kind in columns.items())
-    return sa.Table(f"cascade_incoming_{name}", sa.MetaData(), *listed, prefixes=["TEMPORARY"])
+def declare(name: str, **column_types: Any) -> sa.Table:
+    """Return a temporary table that describes one kind of incoming row. Only `staged` creates it."""
+    columns = [sa.Column(column, kind) for column, kind in column_types.items()]
+    return sa.Table(f"cascade_incoming_{name}", sa.MetaData(), *columns, prefixes=["TEMPORARY"])
 
 
 def batch(dialect: sa.Dialect, table: sa.Table, rows: Sequence[Sequence[object]]) -> Incoming:
-    """A request's rows travel as one JSON parameter: no temporary table, and no limit on parameters."""
-    return Incoming(_json_rows(dialect, table), {"rows": orjson.dumps(rows, default=tuple).decode()})
-
-
-@cache
-def _json_rows(dialect: sa.Dialect, table: sa.Table) -> sa.FromClause:
-    if dialect.name == "sqlite":
-        cells = [f"json_extract(value, '$[{place}]') AS {column.name}" for place, column in enumerate(table.c)]
-        source = "json_each(:rows)"
-    else:
-        cells = [
-            f'(value ->> {place}) COLLATE "C" AS {column.name}'
-            if column.type is Id
-            else f"CAST(value ->> {place} AS {column.type.compile(dialect)}) AS {column.name}"
-            for place, column in enumerate(table.c)
-        ]
-        source = "json_array_elements(CAST(:rows AS json))"
-    columns = (sa.column(column.name, column.type) for column in table.c)
-    return (
-        sa.text(f"SELECT {', '.join(cells)} FROM {source}").bindparams(rows="[]").columns(*columns).subquery("incoming")
-    )
+    """Return a request's rows as one JSON parameter, which needs no temporary table and fits any number of rows."""
+    as_json = orjson.dumps(rows, default=tuple).decode()  # orjson does not take a named tuple for a tuple
+    return Incoming(_json_rows(dialect, table), {"rows": as_json})
 
 
 @contextmanager
 def staged(
     connection: sa.Connection, table: sa.Table, frame: "pl.DataFrame", progress: Callable[[float], None]
 ) -> Iterator[Incoming]:
-    """A file's rows go to a temporary table first, which locks nothing that others use."""
+    """Put a file's rows in a temporary table, which locks nothing that others use. Closes the connection afterwards."""
     table.create(connection)
     try:
         with transaction(connection):
-            for start in range(0, len(frame), _CHUNK):
-                bulk.write(connection, table, frame.slice(start, _CHUNK))
+            for start in range(0, len(frame), _ROWS_PER_WRITE):
+                bulk.write(connection, table, frame.slice(start, _ROWS_PER_WRITE))
                 progress(start / len(frame))
         if connection.dialect.name == "postgresql":
             connection.exec_driver_sql(f"ANALYZE {table.name}")
         yield Incoming(table, {})
-        if len(frame) >= _LARGE:
-            bulk.settle(connection, users, items, ratings)
+        if len(frame) >= _VACUUM_FROM_ROWS:
+            bulk.vacuum(connection, users, items, ratings)
     finally:
         connection.invalidate()  # the table goes with its connection
+
+
+@cache
+def _json_rows(dialect: sa.Dialect, table: sa.Table) -> sa.FromClause:
+    """Return a subquery that reads the parameter `rows`, a JSON array of arrays, as the table's columns."""
+    elements = "json_each(:rows)" if dialect.name == "sqlite" else "json_array_elements(CAST(:rows AS json))"
+    cells = [f"{_json_cell(dialect, position, column)} AS {column.name}" for position, column in enumerate(table.c)]
+    query = sa.text(f"SELECT {', '.join(cells)} FROM {elements}").bindparams(rows="[]")
+    columns = [sa.column(column.name, column.type) for column in table.c]
+    return query.columns(*columns).subquery("incoming")
+
+
+def _json_cell(dialect: sa.Dialect, position: int, column: sa.Column[Any]) -> str:
+    if dialect.name == "sqlite":
+        return f"json_extract(value, '$[{position}]')"
+    if column.type is Id:
+        return f'(value ->> {position}) COLLATE "C"'
+    return f"CAST(value ->> {position} AS {column.type.compile(dialect)})"

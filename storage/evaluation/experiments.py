@@ -12,62 +12,76 @@ from storage.schema.evaluation_tables import experiments, schedules
 from storage.schema.tables import jobs
 from storage.values import timestamps
 
-_WITHOUT_JOB = sa.case((experiments.c.finished_at.is_(None), "unfinished"), else_="succeeded")
+# An experiment outlives its job's row, which expires.
+_STATUS_WITHOUT_JOB = sa.case((experiments.c.finished_at.is_(None), "unfinished"), else_="succeeded")
 _LISTED = sa.select(
     experiments,
-    sa.func.coalesce(jobs.c.status, _WITHOUT_JOB).label("status"),
+    sa.func.coalesce(jobs.c.status, _STATUS_WITHOUT_JOB).label("status"),
     sa.func.coalesce(jobs.c.progress, 1.0).label("progress"),
     jobs.c.stage,
     jobs.c.error,
 ).outerjoin(jobs, jobs.c.job_id == experiments.c.job_id)
 
 
-def add(connection: sa.Connection, **facts: object) -> int:
-    insert = experiments.insert().values(created_at=timestamps.now(), **facts)
+def add(connection: sa.Connection, **values: object) -> int:
+    """Store a new experiment, and return its id."""
+    insert = experiments.insert().values(created_at=timestamps.now(), **values)
     return connection.execute(insert.returning(experiments.c.experiment_id)).scalar_one()
 
 
 def update(connection: sa.Connection, experiment_id: int, **values: object) -> None:
+    """Set columns of the experiment's row."""
     connection.execute(experiments.update().where(experiments.c.experiment_id == experiment_id).values(values))
 
 
 def get(connection: sa.Connection, experiment_id: int) -> Row:
-    if (row := connection.execute(_LISTED.where(experiments.c.experiment_id == experiment_id)).first()) is None:
+    """Return the experiment's row with its job's status and progress, or raise NotFoundError."""
+    row = connection.execute(_LISTED.where(experiments.c.experiment_id == experiment_id)).first()
+    if row is None:
         raise NotFoundError(f"no experiment {experiment_id}", "experiment_id")
     return row
 
 
 def page(connection: sa.Connection, n: int, offset: int) -> tuple[Sequence[Row], int]:
+    """Return a page of experiments, newest first, and the number of all experiments."""
     return paging.page(connection, _LISTED.order_by(experiments.c.experiment_id.desc()), n, offset)
 
 
 def remove(connection: sa.Connection, experiment_id: int) -> None:
+    """Delete the experiment with its results."""
     connection.execute(experiments.delete().where(experiments.c.experiment_id == experiment_id))
 
 
-def add_schedule(connection: sa.Connection, **facts: object) -> Row:
-    return connection.execute(schedules.insert().values(facts).returning(schedules)).one()
+def add_schedule(connection: sa.Connection, **values: object) -> Row:
+    """Store a new schedule, and return its row."""
+    return connection.execute(schedules.insert().values(values).returning(schedules)).one()
 
 
 def all_schedules(connection: sa.Connection) -> Sequence[Row]:
+    """Return every schedule, oldest first."""
     return connection.execute(sa.select(schedules).order_by(schedules.c.schedule_id)).all()
 
 
 def due_schedules(connection: sa.Connection, lock: bool = False) -> Sequence[Row]:
-    """A schedule waits for its last run, so that runs cannot pile up."""
+    """Return the schedules whose time has come. One waits for its last run to end, so that runs cannot pile up."""
     busy = sa.exists().where(
         experiments.c.schedule_id == schedules.c.schedule_id,
         experiments.c.job_id == jobs.c.job_id,
         jobs.c.status.in_(queue.OPEN),
     )
     due = sa.select(schedules).where(schedules.c.next_at <= timestamps.now(), ~busy)
-    return connection.execute(due.with_for_update(skip_locked=True, of=schedules) if lock else due).all()
+    if lock:
+        due = due.with_for_update(skip_locked=True, of=schedules)
+    return connection.execute(due).all()
 
 
 def postpone_schedule(connection: sa.Connection, schedule_id: int, next_at: int) -> None:
+    """Set the time of the schedule's next run."""
     connection.execute(schedules.update().where(schedules.c.schedule_id == schedule_id).values(next_at=next_at))
 
 
 def remove_schedule(connection: sa.Connection, schedule_id: int) -> None:
-    if not connection.execute(schedules.delete().where(schedules.c.schedule_id == schedule_id)).rowcount:
+    """Delete the schedule, or raise NotFoundError."""
+    result = connection.execute(schedules.delete().where(schedules.c.schedule_id == schedule_id))
+    if result.rowcount == 0:
         raise NotFoundError(f"no schedule {schedule_id}", "schedule_id")

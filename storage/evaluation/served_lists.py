@@ -15,6 +15,8 @@ NO_MODEL = 0  # the version of lists that were served before there was one
 
 
 class ServedList(NamedTuple):
+    """The start of a list that a user was given, as (item id, predicted rating)."""
+
     user_id: str
     served_at: int
     version: int
@@ -22,17 +24,22 @@ class ServedList(NamedTuple):
 
 
 def add(connection: sa.Connection, lists: Sequence[ServedList]) -> None:
-    barred = user_records.barred(connection, min(listed.served_at for listed in lists))
-    rows = [
-        {"day": listed.served_at // timestamps.DAY, "lot": zlib.crc32(listed.user_id.encode()) >> 1, **listed._asdict()}
-        for listed in lists
-        if listed.user_id not in barred
-    ]
+    """Store the lists, except those of users who have been deleted since."""
+    earliest = min(served.served_at for served in lists)
+    deleted = user_records.deleted_users(connection, earliest)
+    rows = [_as_row(served) for served in lists if served.user_id not in deleted]
     if rows:
         connection.execute(upsert(connection.dialect, served_lists).on_conflict_do_nothing(), rows)
 
 
+def _as_row(served: ServedList) -> dict[str, Any]:
+    day = served.served_at // timestamps.DAY
+    user_hash = zlib.crc32(served.user_id.encode()) >> 1  # 31 bits fit a signed integer
+    return {"day": day, "lot": user_hash, **served._asdict()}
+
+
 def count(connection: sa.Connection, day: int, version: int, lists: int, fallbacks: int) -> None:
+    """Add to the numbers of lists and of fallbacks that a version served on a day."""
     insert = upsert(connection.dialect, live_days)
     added = {name: live_days.c[name] + insert.excluded[name] for name in ("lists", "fallbacks")}
     row = {"day": day, "version": version, "lists": lists, "fallbacks": fallbacks, "settled": False}
@@ -40,33 +47,43 @@ def count(connection: sa.Connection, day: int, version: int, lists: int, fallbac
 
 
 def sample(connection: sa.Connection, day: int, most: int, start: int = 0, end: int = 2**62) -> list[ServedList]:
-    """A day's lists. Where there are too many, all lists of some users."""
-    query = sa.select(*(served_lists.c[name] for name in ServedList._fields))
-    query = query.where(served_lists.c.day == day, served_lists.c.served_at.between(start, end))
-    return list(map(ServedList._make, connection.execute(query.order_by(*served_lists.primary_key).limit(most))))
+    """Return a day's lists that were served from `start` to `end`. Of more than `most`, all lists of some users."""
+    query = (
+        sa.select(served_lists.c.user_id, served_lists.c.served_at, served_lists.c.version, served_lists.c.predictions)
+        .where(served_lists.c.day == day, served_lists.c.served_at.between(start, end))
+        .order_by(*served_lists.primary_key)
+        .limit(most)
+    )
+    return [ServedList(*row) for row in connection.execute(query)]
 
 
 def unsettled_days(connection: sa.Connection) -> Collection[int]:
+    """Return the days whose figures may still change."""
     return connection.scalars(sa.select(live_days.c.day).where(~live_days.c.settled).distinct()).all()
 
 
 def save_day(connection: sa.Connection, day: int, reports: Mapping[int, Any], settled: bool) -> None:
+    """Store a day's report for each version. A settled day is not computed again."""
     of_day = live_days.c.day == day
     # In the order of the key, as `count` is called, so that the two cannot deadlock.
-    for version in connection.scalars(sa.select(live_days.c.version).where(of_day).order_by("version")).all():
-        row = live_days.update().where(of_day, live_days.c.version == version)
-        connection.execute(row.values(report=reports.get(version), settled=settled))
+    versions = sa.select(live_days.c.version).where(of_day).order_by(live_days.c.version)
+    for version in connection.scalars(versions).all():
+        update = live_days.update().where(of_day, live_days.c.version == version)
+        connection.execute(update.values(report=reports.get(version), settled=settled))
 
 
 def days(connection: sa.Connection, first: int) -> Sequence[Row]:
+    """Return the figures of each day and version, from the day `first` on."""
     query = sa.select(live_days).where(live_days.c.day >= first)
     return connection.execute(query.order_by(*live_days.primary_key)).all()
 
 
 def any_before(connection: sa.Connection, day: int) -> bool:
+    """Return whether a list from before this day is stored."""
     return connection.execute(sa.select(sa.exists().where(served_lists.c.day < day))).scalar_one()
 
 
 def drop_some_before(connection: sa.Connection, day: int, most: int) -> None:
+    """Delete at most `most` of the lists from before this day."""
     old = sa.select(*served_lists.primary_key).where(served_lists.c.day < day).limit(most)
     connection.execute(served_lists.delete().where(sa.tuple_(*served_lists.primary_key).in_(old)))

@@ -5,15 +5,19 @@ from typing import Any
 import sqlalchemy as sa
 
 from storage.data import deletions
+from storage.db.database import Row
 from storage.schema.evaluation_tables import served_lists, user_results
 from storage.values import timestamps
 
-_LOCK = int.from_bytes(b"traces")
+RATING_FIELDS = ("item_id", "rating", "predicted_rating", "liked", "accepted")  # of a test rating in `user_results`
+
+# PostgreSQL's advisory lock on user records. Releases that share a database must agree on its number.
+_LOCK = 0x747261636573
 _MARGIN = 60 * timestamps.SECOND  # a deletion is dated before it commits, and perhaps by another machine's clock
 
 
-def barred(connection: sa.Connection, read_at: int) -> set[str]:
-    """The users whom a writer must leave out of what it read at this moment. Call it in the writing transaction.
+def deleted_users(connection: sa.Connection, read_at: int) -> set[str]:
+    """Return the users whom a writer must leave out of what it read at `read_at`. Call it in the writing transaction.
 
     A deletion has then either committed and shows here, or waits and finds the new rows. SQLite has one writer anyway.
     """
@@ -23,31 +27,32 @@ def barred(connection: sa.Connection, read_at: int) -> set[str]:
 
 
 def erase(connection: sa.Connection, user_id: str) -> None:
+    """Delete the user's served lists and experiment results."""
     if connection.dialect.name == "postgresql":
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK)))
-    for table in served_lists, user_results:
+    for table in (served_lists, user_results):
         connection.execute(table.delete().where(table.c.user_id == user_id))
 
 
 def of_user(connection: sa.Connection, user_id: str) -> dict[str, list[dict[str, Any]]]:
-    """Every row about the user, as JSON values."""
+    """Return the user's served lists and experiment results, as JSON values."""
     lists = sa.select(served_lists).where(served_lists.c.user_id == user_id).order_by(served_lists.c.served_at)
-    tested = sa.select(user_results).where(user_results.c.user_id == user_id).order_by(*user_results.primary_key)
+    results = sa.select(user_results).where(user_results.c.user_id == user_id).order_by(*user_results.primary_key)
     return {
-        "served_lists": [
-            {
-                "served_at": timestamps.to_iso(row.served_at),
-                "model_version": row.version or None,
-                "items": [{"item_id": item_id, "predicted_rating": rating} for item_id, rating in row.predictions],
-            }
-            for row in connection.execute(lists)
-        ],
-        "experiment_results": [describe_result(row) for row in connection.execute(tested)],
+        "served_lists": [_describe_list(row) for row in connection.execute(lists)],
+        "experiment_results": [describe_result(row) for row in connection.execute(results)],
     }
 
 
-RATING_FIELDS = ("item_id", "rating", "predicted_rating", "liked", "accepted")
+def _describe_list(row: Row) -> dict[str, Any]:
+    return {
+        "served_at": timestamps.to_iso(row.served_at),
+        "model_version": row.version or None,
+        "items": [{"item_id": item_id, "predicted_rating": rating} for item_id, rating in row.predictions],
+    }
 
 
-def describe_result(row: Any) -> dict[str, Any]:
-    return row._asdict() | {"ratings": [dict(zip(RATING_FIELDS, rating, strict=True)) for rating in row.ratings]}
+def describe_result(row: Row) -> dict[str, Any]:
+    """Return a row of `user_results` as a JSON object, with the fields of its test ratings named."""
+    ratings = [dict(zip(RATING_FIELDS, rating, strict=True)) for rating in row.ratings]
+    return row._asdict() | {"ratings": ratings}

@@ -11,7 +11,7 @@ from storage.schema.tables import state, users
 class Revisions(NamedTuple):
     """All that a worker needs to tell whether what it holds is current."""
 
-    generation: int
+    generation: int  # changes with each restore
     catalogue: int
     keys: int
     active_version: int | None
@@ -19,28 +19,33 @@ class Revisions(NamedTuple):
     user: int | None  # None for an unknown user
 
 
+_USER_REVISION = sa.select(users.c.revision).where(users.c.user_id == sa.bindparam("user_id", None))
 _REVISIONS = sa.select(
     state.c.generation,
     state.c.catalogue_revision,
     state.c.keys_revision,
     state.c.active_version,
-    state.c.scale,
-    sa.select(users.c.revision).where(users.c.user_id == sa.bindparam("user_id", None)).scalar_subquery(),
+    sa.type_coerce(state.c.scale, sa.Text),
+    _USER_REVISION.scalar_subquery(),
 )
 
 
 def revisions(db: Database, user_id: str | None = None) -> Revisions:
-    return Revisions._make(db.fetch(_REVISIONS, user_id=user_id)[0])
+    """Return the store's revisions and this user's, in the one query that every request makes."""
+    (row,) = db.fetch(_REVISIONS, user_id=user_id)
+    return Revisions(*row)
 
 
 def read(connection: sa.Connection) -> Row:
+    """Return the state row."""
     return connection.execute(sa.select(state)).one()
 
 
 def lock(connection: sa.Connection) -> Row:
-    """Read the row and hold it until the commit, so that revisions become visible in their order."""
+    """Return the state row and lock it until the commit, so that revisions become visible in their order."""
     return connection.execute(sa.select(state).with_for_update()).one()
 
 
 def update(connection: sa.Connection, **values: object) -> None:
+    """Set columns of the state row."""
     connection.execute(state.update().values(values))

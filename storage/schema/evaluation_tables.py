@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from storage.schema.tables import Id, Json, Serial, metadata, required
 
+# Experiments that start later, once or at intervals.
 schedules = sa.Table(
     "cascade_schedules",
     metadata,
@@ -33,6 +34,7 @@ experiments = sa.Table(
 
 
 def _result_key() -> list[sa.Column[Any]]:
+    """Return the columns that name one batch of one variant of an experiment."""
     return [
         sa.Column("experiment_id", sa.ForeignKey(experiments.c.experiment_id, ondelete="CASCADE"), primary_key=True),
         sa.Column("variant", sa.Integer, primary_key=True),
@@ -59,6 +61,7 @@ user_results = sa.Table(
     required("metrics", Json),
 )
 
+# Lists that users were given, to be compared with what they rated afterwards.
 served_lists = sa.Table(
     "cascade_served_lists",
     metadata,
@@ -70,6 +73,7 @@ served_lists = sa.Table(
     required("predictions", Json),  # [item id, predicted rating] for the start of the list
 )
 
+# Each day's figures for each model version.
 live_days = sa.Table(
     "cascade_live_days",
     metadata,
@@ -96,6 +100,7 @@ ab_tests = sa.Table(
     sqlite_autoincrement=True,
 )
 
+# The dashboard's signed-in browsers.
 sessions = sa.Table(
     "cascade_sessions",
     metadata,

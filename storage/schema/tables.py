@@ -1,4 +1,4 @@
-"""The schema. Times are microseconds since the epoch, UTC."""
+"""The tables of the data, the model versions and the running service. Times are microseconds since the epoch, UTC."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ metadata = sa.MetaData(naming_convention={"ix": "%(table_name)s_%(column_0_name)
 
 # Byte order on both databases: the same pages, the same lock order, and no locale to slow the indexes.
 Id = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+# A key that the database numbers. SQLite does that only for a column declared as INTEGER.
 Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
@@ -19,14 +20,16 @@ class Json(sa.TypeDecorator[Any]):
     cache_ok = True
 
     def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
-        options = orjson.OPT_SORT_KEYS | orjson.OPT_SERIALIZE_NUMPY
-        return None if value is None else orjson.dumps(value, option=options).decode()
+        if value is None:
+            return None
+        return orjson.dumps(value, option=orjson.OPT_SORT_KEYS | orjson.OPT_SERIALIZE_NUMPY).decode()
 
     def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
         return None if value is None else orjson.loads(value)
 
 
 def required(name: str, kind: Any, **options: Any) -> sa.Column[Any]:
+    """Return a column that is NOT NULL."""
     return sa.Column(name, kind, nullable=False, **options)
 
 
@@ -40,7 +43,7 @@ state = sa.Table(
     required("catalogue_revision", sa.BigInteger),
     required("keys_revision", sa.BigInteger),
     sa.Column("active_version", sa.BigInteger),
-    required("held", sa.Boolean),  # rolled back by hand
+    required("held", sa.Boolean),  # rolled back by hand, so automatic retrains wait
 )
 
 users = sa.Table(
@@ -60,12 +63,13 @@ items = sa.Table(
     sa.Column("item_id", Id, primary_key=True),
     required("attributes", sa.Text),
     required("hidden", sa.Boolean),
-    required("missing", sa.Boolean),  # hidden by a sync, so the next sync that lists it shows it again
+    required("missing", sa.Boolean),  # hidden by --hide-missing, until such an import lists it again
     required("deleted", sa.Boolean),
-    required("first_revision", sa.BigInteger),
-    required("revision", sa.BigInteger, index=True),
+    required("first_revision", sa.BigInteger),  # the catalogue revision that created it
+    required("revision", sa.BigInteger, index=True),  # the catalogue revision that last changed it
 )
 
+# One row for each pair of user and item, with its rating and its events side by side.
 ratings = sa.Table(
     "cascade_ratings",
     metadata,
@@ -75,7 +79,7 @@ ratings = sa.Table(
     sa.Column("rating", sa.Double),
     sa.Column("timestamp", sa.BigInteger),
     required("events", sa.SmallInteger, server_default="0"),  # a bit for each kind in EVENTS
-    sa.Column("event_timestamp", sa.BigInteger),
+    sa.Column("event_timestamp", sa.BigInteger),  # of the newest event
     sqlite_with_rowid=False,
 )
 
@@ -90,6 +94,7 @@ similarity_reports = sa.Table(
     sqlite_with_rowid=False,
 )
 
+# Deleted users and withdrawn ratings, so that older rows cannot bring them back.
 deletions = sa.Table(
     "cascade_deletions",
     metadata,
@@ -110,13 +115,14 @@ versions = sa.Table(
     required("report", Json),
     sa.Column("note", sa.Text),  # why training did not activate it
     required("basis", Json, key="snapshot"),  # the state of the data that it was trained on
-    required("format", sa.Integer),
+    required("format", sa.Integer),  # of the artifact, as are the checksum and the size
     required("checksum", sa.Text),
     required("size", sa.BigInteger),
     required("created_at", sa.BigInteger),
     sqlite_autoincrement=True,
 )
 
+# Each version's artifact, in pieces of a few megabytes.
 artifact_chunks = sa.Table(
     "cascade_artifact_chunks",
     metadata,
@@ -152,6 +158,7 @@ jobs = sa.Table(
     sqlite_autoincrement=True,
 )
 
+# The processes that run jobs.
 workers = sa.Table(
     "cascade_workers",
     metadata,
@@ -159,6 +166,7 @@ workers = sa.Table(
     required("heartbeat_at", sa.BigInteger),
 )
 
+# API keys.
 keys = sa.Table(
     "cascade_keys",
     metadata,

@@ -1,6 +1,5 @@
 """Set up an empty store and upgrade an older one."""
 
-from contextlib import nullcontext
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -10,7 +9,7 @@ from storage.db.database import Database
 from storage.db.locks import file_lock
 from storage.schema import evaluation_tables  # noqa: F401  (whoever opens a store finds every table on the metadata)
 
-HEAD = "0001"
+HEAD = "0001"  # the revision of the newest migration
 VERSION_TABLE = "cascade_alembic_version"
 _ADVISORY_LOCK = int.from_bytes(b"cascade")
 
@@ -26,27 +25,38 @@ def prepare(db: Database) -> None:
 
 def migrate(db: Database) -> str | None:
     """Upgrade in one transaction, once however many processes ask. Returns the revision that it found."""
-    from alembic import command, config  # slow to import, and rarely needed
-
     found = revision(db)
     if found is not None and found > HEAD:
         raise InvalidError(f"the database has schema {found}, from a newer release than this one; upgrade Cascade")
-    settings = config.Config()
-    settings.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-    # SQLite does not wait for other connections when it changes its journal mode.
-    with nullcontext() if db.is_postgres else file_lock(db.home / "migrate.lock"):
-        if not db.is_postgres:
+    if db.is_postgres:
+        with db.write() as connection:
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+            _run_migrations(connection)
+    else:
+        # SQLite does not wait for other connections when it changes its journal mode.
+        with file_lock(db.home / "migrate.lock"):
             with db.connect() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-        with db.write() as connection:
-            if db.is_postgres:
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
-            settings.attributes["connection"] = connection
-            command.upgrade(settings, HEAD)
+            with db.write() as connection:
+                _run_migrations(connection)
     return found
 
 
+def _run_migrations(connection: sa.Connection) -> None:
+    from alembic import command, config  # slow to import, and rarely needed
+
+    # Alembic commits by itself unless SQLAlchemy knows of a transaction, and `Database.write` begins on the driver.
+    if not connection.in_transaction():
+        connection.begin()
+    folder = str(Path(__file__).with_name("migrations"))
+    settings = config.Config()
+    settings.set_main_option("script_location", folder.replace("%", "%%"))  # Alembic interpolates its options
+    settings.attributes["connection"] = connection
+    command.upgrade(settings, HEAD)
+
+
 def revision(db: Database) -> str | None:
+    """Return the revision of the store's schema, or None if the store is not set up."""
     with db.connect() as connection:
         if not sa.inspect(connection).has_table(VERSION_TABLE):
             return None
