@@ -12,20 +12,26 @@ from storage.values import timestamps
 
 
 def add(connection: sa.Connection, digest: str, role: str, name: str) -> int:
-    _revise(connection)
+    """Store a key, and return its id."""
+    _advance_revision(connection)
     insert = keys.insert().values(digest=digest, role=role, name=name, created_at=timestamps.now())
     return connection.execute(insert.returning(keys.c.key_id)).scalar_one()
 
 
 def remove(connection: sa.Connection, key_id: int) -> None:
-    _revise(connection)
-    if not connection.execute(keys.delete().where(keys.c.key_id == key_id)).rowcount:
+    """Revoke a key, or raise NotFoundError."""
+    _advance_revision(connection)
+    result = connection.execute(keys.delete().where(keys.c.key_id == key_id))
+    if result.rowcount == 0:
         raise NotFoundError(f"no key {key_id}", "key_id")
 
 
 def everything(connection: sa.Connection) -> Sequence[Row]:
+    """Return every key, oldest first."""
     return connection.execute(sa.select(keys).order_by(keys.c.key_id)).all()
 
 
-def _revise(connection: sa.Connection) -> None:
-    state.update(connection, keys_revision=state.lock(connection).keys_revision + 1)
+def _advance_revision(connection: sa.Connection) -> None:
+    """Tell every worker to read the keys again."""
+    revision = state.lock(connection).keys_revision + 1
+    state.update(connection, keys_revision=revision)

@@ -16,10 +16,12 @@ from storage.schema.tables import artifact_chunks
 from storage.versions import artifact_format
 from storage.versions.artifact_format import ArtifactError
 
-_CHUNK = 4 * 2**20
+_CHUNK_BYTES = 4 * 2**20
 
 
 class Packed(NamedTuple):
+    """A serialised artifact that is ready to be stored."""
+
     file: IO[bytes]
     checksum: str
     size: int
@@ -27,7 +29,7 @@ class Packed(NamedTuple):
 
 @contextmanager
 def packed(db: Database, content: Any) -> Iterator[Packed]:
-    """Serialise ahead of the transaction that stores it, to a file that no crash can leave behind."""
+    """Serialise an artifact ahead of the transaction that stores it, to a file that no crash can leave behind."""
     with tempfile.TemporaryFile(dir=db.home) as file:
         artifact_format.dump(content, file)
         size = file.tell()
@@ -35,47 +37,54 @@ def packed(db: Database, content: Any) -> Iterator[Packed]:
 
 
 def store(connection: sa.Connection, version: int, artifact: Packed) -> None:
+    """Write the artifact to the database as this version's."""
     artifact.file.seek(0)
-    for position, data in enumerate(iter(lambda: artifact.file.read(_CHUNK), b"")):
+    position = 0
+    while data := artifact.file.read(_CHUNK_BYTES):
         connection.execute(artifact_chunks.insert(), {"version": version, "position": position, "data": data})
+        position += 1
 
 
 def load(db: Database, version: int, checksum: str) -> Any:
-    """From this machine's cache; a missing or damaged copy is fetched again."""
-    path = _cache(db) / f"{checksum}.artifact"
-    with file_lock(_cache(db) / "lock"):
+    """Return the artifact's content, mapped from this machine's copy. A missing or damaged copy is fetched again."""
+    folder = _cache_folder(db)
+    path = folder / f"{checksum}.artifact"
+    with file_lock(folder / "lock"):
         if not _is_intact(path, checksum):
-            _fetch(db, version, path)
+            _download(db, version, path)
             if not _is_intact(path, checksum):
                 path.unlink()
                 raise ArtifactError(f"the artifact of version {version} is damaged: its checksum is wrong")
         with path.open("rb") as file:
             # Copy-on-write: workers share the pages, and Numba sees the same writable arrays as in training.
-            return artifact_format.load(memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)))
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        return artifact_format.load(memoryview(mapped))
 
 
 def prune_cache(db: Database, checksums: Collection[str]) -> None:
-    """Remove every other copy. A process that has one mapped keeps it until it lets go."""
-    with file_lock(_cache(db) / "lock"):
-        for path in _cache(db).glob("*.*"):
+    """Delete this machine's copies of all other artifacts. A process that has one mapped can go on using it."""
+    folder = _cache_folder(db)
+    with file_lock(folder / "lock"):
+        for path in folder.glob("*.*"):
             if path.stem not in checksums:
                 path.unlink()
 
 
-def _cache(db: Database) -> Path:
+def _cache_folder(db: Database) -> Path:
     folder = db.home / "cache"
     folder.mkdir(exist_ok=True)
     return folder
 
 
-def _fetch(db: Database, version: int, path: Path) -> None:
-    partial, chunks = path.with_suffix(".partial"), artifact_chunks.c
-    chunk = sa.select(chunks.data).where(chunks.version == version, chunks.position == sa.bindparam("place"))
+def _download(db: Database, version: int, path: Path) -> None:
+    """Copy the artifact from the database to `path`, one chunk in memory at a time."""
+    chunks = sa.select(artifact_chunks.c.data).where(artifact_chunks.c.version == version)
+    partial = path.with_suffix(".partial")
     with partial.open("wb") as file, db.snapshot() as connection:
-        place = 0
-        while data := connection.scalar(chunk, {"place": place}):
+        position = 0
+        while data := connection.scalar(chunks.where(artifact_chunks.c.position == position)):
             file.write(data)
-            place += 1
+            position += 1
     partial.replace(path)
 
 

@@ -14,18 +14,26 @@ from tests.support.machine import free_port
 
 
 def find_binaries():
-    """Debian and Homebrew keep the server's programs off the PATH."""
+    """Return the folder of the server's programs, or None. Debian, Red Hat and Homebrew keep it off the PATH."""
     patterns = ("usr/lib/postgresql/*/bin", "usr/pgsql-*/bin", "opt/homebrew/opt/postgresql*/bin")
-    folders = [str(folder) for pattern in patterns for folder in sorted(Path("/").glob(pattern), reverse=True)]
-    initdb = shutil.which("initdb", path=os.pathsep.join([os.environ["PATH"], *folders]))
-    return initdb and Path(initdb).resolve().parent
+    folders = [os.environ["PATH"]]
+    for pattern in patterns:
+        newest_first = sorted(Path("/").glob(pattern), reverse=True)
+        folders.extend(str(folder) for folder in newest_first)
+    initdb = shutil.which("initdb", path=os.pathsep.join(folders))
+    if initdb is None:
+        return None
+    return Path(initdb).resolve().parent
 
 
 class Postgres:
+    """A server in a temporary folder, on a free port. It accepts any password and never waits for the disk."""
+
     PASSWORD = "not-for-logs"
 
     def __init__(self, binaries):
-        self.binaries, self.port = binaries, free_port()
+        self.binaries = binaries
+        self.port = free_port()
         self.folder = Path(tempfile.mkdtemp(prefix="cascade-postgres-"))
         self.user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
         if self.user:
@@ -51,6 +59,7 @@ class Postgres:
         return f"postgresql://cascade:{self.PASSWORD}@127.0.0.1:{self.port}/{database}"
 
     def new_database(self):
+        """Create an empty database, and return its URL."""
         name = f"test_{uuid.uuid4().hex}"
         with closing(psycopg2.connect(self.url("postgres"))) as connection:
             connection.autocommit = True

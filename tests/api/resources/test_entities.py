@@ -1,28 +1,41 @@
 import pytest
 
 ATTRIBUTES = {"year": 1959, "tempo": 0.25, "live": True, "title": "So <b>What", "genres": ["jazz"], "sound": [0.5, 1]}
-both = pytest.mark.parametrize("kind", ["item", "user"])
+items_and_users = pytest.mark.parametrize("kind", ["item", "user"])
 
 
-@both
+@items_and_users
 def test_put_replaces_and_patch_merges(api, kind):
     url = f"/{kind}s/a"
     assert api.ok("PUT", url, {"attributes": ATTRIBUTES})["attributes"] == ATTRIBUTES
     api.ok("PUT", url, {"attributes": {"year": 1959, "title": "x"}})
     api.ok("PATCH", url, {"attributes": {"year": None, "key": "D"}})
     assert api.ok("GET", url)["attributes"] == {"title": "x", "key": "D"}
+
+
+@items_and_users
+def test_what_was_deleted_is_not_found(api, kind):
+    url = f"/{kind}s/a"
+    api.ok("PUT", url, {"attributes": ATTRIBUTES})
     api.ok("DELETE", url)
     for method in ("GET", "PATCH", "DELETE"):
         assert api.call(method, url, {}).fault == (404, f"{kind}_id")
 
 
-@both
+@items_and_users
 def test_a_batch_is_upserted_and_paged(api, kind):
-    rows = [{f"{kind}_id": name, "attributes": {"n": place}} for place, name in enumerate("cbBac")]
-    assert api.ok("POST", f"/{kind}s", rows) == {"received": 5, "changed": 4}
-    assert api.ok("POST", f"/{kind}s", api.ok("GET", f"/{kind}s")["items"])["changed"] == 0
-    page = api.ok("GET", f"/{kind}s?n=3&offset=1")
-    assert [(row[f"{kind}_id"], row["attributes"]["n"]) for row in page["items"]] == [("a", 3), ("b", 1), ("c", 4)]
+    url = f"/{kind}s"
+    id_field = f"{kind}_id"
+    names = ["c", "b", "B", "a", "c"]
+    rows = [{id_field: name, "attributes": {"position": position}} for position, name in enumerate(names)]
+    assert api.ok("POST", url, rows) == {"received": 5, "changed": 4}
+
+    stored = api.ok("GET", url)["items"]
+    assert api.ok("POST", url, stored)["changed"] == 0
+
+    page = api.ok("GET", f"{url}?n=3&offset=1")  # "B" sorts first
+    assert [row[id_field] for row in page["items"]] == ["a", "b", "c"]
+    assert [row["attributes"]["position"] for row in page["items"]] == [3, 1, 4]
     assert page["total"] == 4
 
 
@@ -34,17 +47,18 @@ def test_a_batch_leaves_alone_what_it_does_not_mention(api):
     assert api.ok("GET", "/items/a") == {"item_id": "a", "attributes": {"year": 2}, "hidden": False}
 
 
-def test_bad_attributes_are_named(api):
-    for attributes, field in [
-        ({"a": {"b": 1}}, "attributes.a"),
-        ({"a": [1, "b"]}, "attributes.a"),
-        ({"a": "x" * 70_000}, "attributes"),
-        ([], "attributes"),
-    ]:
-        assert api.call("POST", "/items", [{"item_id": "good"}, {"item_id": "a", "attributes": attributes}]).fault == (
-            422,
-            f"[1].{field}",
-        )
+@pytest.mark.parametrize(
+    ("attributes", "field"),
+    [
+        pytest.param({"a": {"b": 1}}, "attributes.a", id="nested"),
+        pytest.param({"a": [1, "b"]}, "attributes.a", id="mixed list"),
+        pytest.param({"a": "x" * 70_000}, "attributes", id="too large"),
+        pytest.param([], "attributes", id="not an object"),
+    ],
+)
+def test_bad_attributes_are_named_and_nothing_is_stored(api, attributes, field):
+    rows = [{"item_id": "good"}, {"item_id": "a", "attributes": attributes}]
+    assert api.call("POST", "/items", rows).fault == (422, f"[1].{field}")
     assert api.ok("GET", "/items")["total"] == 0
 
 

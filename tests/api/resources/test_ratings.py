@@ -5,26 +5,45 @@ import pytest
 
 from tests.support.clients import path
 
+DEEPLY_NESTED = b"[" * 1000 + b"]" * 1000
+
 
 def test_a_rating_creates_its_user_and_item(api):
-    assert api.rate("ann", "blue", 4.5, timestamp="2024-03-14T10:30:00+01:00") == {"received": 1, "skipped": 0}
+    receipt = api.rate("ann", "blue", 4.5, timestamp="2024-03-14T10:30:00+01:00")
+    assert receipt == {"received": 1, "skipped": 0}
+
     (row,) = api.ok("GET", "/users/ann/ratings")["items"]
-    assert (row["item_id"], row["rating"], row["timestamp"]) == ("blue", 4.5, "2024-03-14T09:30:00Z")
+    assert row["item_id"] == "blue"
+    assert row["rating"] == 4.5
+    assert row["timestamp"] == "2024-03-14T09:30:00Z"
     assert api.ok("GET", "/items/blue") == {"item_id": "blue", "attributes": {}, "hidden": False}
     assert api.ok("GET", "/users/ann") == {"user_id": "ann", "attributes": {}}
 
 
 def test_timestamps_may_be_iso_seconds_or_milliseconds(api):
-    for item, timestamp in enumerate(
-        ["2024-03-14T09:30:00Z", "2024-03-14 09:30", 1710408600, 1710408600000, "1710408600"]
-    ):
+    spellings = ["2024-03-14T09:30:00Z", "2024-03-14 09:30", 1710408600, 1710408600000, "1710408600"]
+    for item, timestamp in enumerate(spellings):
         api.rate("ann", item, timestamp=timestamp)
-    assert {row["timestamp"] for row in api.ok("GET", "/users/ann/ratings")["items"]} == {"2024-03-14T09:30:00Z"}
+    rows = api.ok("GET", "/users/ann/ratings")["items"]
+    assert [row["timestamp"] for row in rows] == ["2024-03-14T09:30:00Z"] * len(spellings)
+
+
+def test_a_compact_date_is_a_date(api):
+    api.rate("ann", "a", timestamp="20240115")
+    (row,) = api.ok("GET", "/users/ann/ratings")["items"]
+    assert row["timestamp"] == "2024-01-15T00:00:00Z"
 
 
 def test_the_same_pair_twice_in_one_batch_keeps_the_newest_then_the_last(api):
-    rows = [("a", 1, None), ("a", 2, None), ("b", 3, 2000), ("b", 4, 1000), ("c", 1, 1000), ("c", 5, 1000)]
-    api.ok("POST", "/ratings", [{"user_id": "ann", "item_id": i, "rating": r, "timestamp": t} for i, r, t in rows])
+    rows = [
+        {"user_id": "ann", "item_id": "a", "rating": 1, "timestamp": None},
+        {"user_id": "ann", "item_id": "a", "rating": 2, "timestamp": None},
+        {"user_id": "ann", "item_id": "b", "rating": 3, "timestamp": 2000},
+        {"user_id": "ann", "item_id": "b", "rating": 4, "timestamp": 1000},
+        {"user_id": "ann", "item_id": "c", "rating": 1, "timestamp": 1000},
+        {"user_id": "ann", "item_id": "c", "rating": 5, "timestamp": 1000},
+    ]
+    api.ok("POST", "/ratings", rows)
     assert api.history("ann") == {"a": 2, "b": 3, "c": 5}
 
 
@@ -44,7 +63,7 @@ def test_42_is_the_text_42_but_007_is_not_7(api):
 
 
 def test_any_text_is_an_id(api):
-    for name in [
+    names = [
         "a/b",
         "a/ratings",
         "/",
@@ -58,7 +77,8 @@ def test_any_text_is_an_id(api):
         "'; --",
         'a"\\\n',
         "😀" * 256,
-    ]:
+    ]
+    for name in names:
         api.rate(name, name, 4)
         assert api.history(name) == {name: 4}
         assert api.ok("GET", path("items", name))["item_id"] == name
@@ -87,31 +107,39 @@ def test_a_bad_row_is_named_and_nothing_is_stored(api):
         reply = api.call("POST", "/ratings", [good, good | {field: value}])
         assert reply.fault == (422, f"[1].{field}")
         assert cause in reply.body["error"]["message"]
-    assert api.ok("GET", "/users")["total"] == api.ok("GET", "/items")["total"] == 0
+    assert api.ok("GET", "/users")["total"] == 0
+    assert api.ok("GET", "/items")["total"] == 0
 
 
-def test_a_body_that_is_not_ratings_is_refused(api):
-    for body, status in [
-        (b"{", 400),
-        (b"\xff", 400),
-        (b"[" * 100_000, 400),
-        (b"3", 422),
-        (b"null", 422),
-        (b" " * (2**24 + 1), 413),
-    ]:
-        assert api.call("POST", "/ratings", body).fault == (status, "body")
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        pytest.param(b"{", 400, id="cut short"),
+        pytest.param(b"\xff", 400, id="not UTF-8"),
+        pytest.param(b"[" * 100_000, 400, id="endless nesting"),
+        pytest.param(b"3", 422, id="a number"),
+        pytest.param(b"null", 422, id="null"),
+        pytest.param([dict.fromkeys(range(100_000), 1)], 422, id="too many fields"),
+        pytest.param(b" " * (2**24 + 1), 413, id="too large"),
+    ],
+)
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_a_body_that_is_not_ratings_is_refused(api, body, status):
+    assert api.call("POST", "/ratings", body).fault == (status, "body")
 
 
-@pytest.mark.parametrize(("rows", "status"), [(0, 200), (10_000, 200), (10_001, 422)])
-def test_a_batch_holds_up_to_ten_thousand_rows(api, rows, status):
-    assert api.call("POST", "/ratings", [{"user_id": "ann", "item_id": row} for row in range(rows)]).status == status
-    assert api.ok("GET", "/users/ann/ratings")["total"] == (rows if status == 200 else 0)
+@pytest.mark.parametrize(("count", "status", "stored"), [(0, 200, 0), (10_000, 200, 10_000), (10_001, 422, 0)])
+def test_a_batch_holds_up_to_ten_thousand_rows(api, count, status, stored):
+    rows = [{"user_id": "ann", "item_id": number} for number in range(count)]
+    assert api.call("POST", "/ratings", rows).status == status
+    assert api.ok("GET", "/users/ann/ratings")["total"] == stored
 
 
 def test_history_is_paged_newest_first(api):
     api.ok("POST", "/ratings", [{"user_id": "ann", "item_id": day, "timestamp": day * 86400} for day in range(5)])
     page = api.ok("GET", "/users/ann/ratings?n=2&offset=1")
-    assert ([row["item_id"] for row in page["items"]], page["total"]) == (["3", "2"], 5)
+    assert [row["item_id"] for row in page["items"]] == ["3", "2"]
+    assert page["total"] == 5
 
 
 def test_a_withdrawn_rating_stays_withdrawn_until_a_newer_one(api):
@@ -128,7 +156,8 @@ def test_old_rows_do_not_bring_back_a_deleted_user(api):
     api.rate("ann", "a", 5, timestamp=1000)
     api.ok("DELETE", "/users/ann")
     assert api.rate("ann", "b", 5, timestamp=1000)["skipped"] == 1
-    assert api.call("GET", "/users/ann").status == api.call("GET", "/items/b").status == 404
+    assert api.call("GET", "/users/ann").status == 404
+    assert api.call("GET", "/items/b").status == 404
     api.rate("ann", "c", 3)
     assert api.history("ann") == {"c": 3}
 
@@ -150,34 +179,30 @@ def test_simultaneous_writes_each_get_their_own_receipt(api):
     users = ["gone" if number % 5 == 0 else f"user-{number}" for number in range(60)]
     with ThreadPoolExecutor(12) as pool:
         receipts = list(pool.map(lambda user: api.rate(user, "a", timestamp=1000), users))
-    assert [receipt["skipped"] for receipt in receipts] == [user == "gone" for user in users]
+    for user, receipt in zip(users, receipts, strict=True):
+        assert receipt["skipped"] == (1 if user == "gone" else 0)
     assert api.ok("GET", "/users")["total"] == 48
 
 
-def test_a_deletion_covers_a_row_that_was_dated_ahead(api):
+@pytest.mark.parametrize("url", ["/users/ann/ratings/a", "/users/ann"])
+def test_a_deletion_covers_a_row_that_was_dated_ahead(api, url):
     ahead = time.time() + 3600
-    for url in ("/users/ann/ratings/a", "/users/ann"):
-        ahead += 1
-        api.rate("ann", "a", 5, timestamp=ahead)
-        api.ok("DELETE", url)
-        assert api.rate("ann", "a", 5, timestamp=ahead)["skipped"] == 1
+    api.rate("ann", "a", 5, timestamp=ahead)
+    api.ok("DELETE", url)
+    assert api.rate("ann", "a", 5, timestamp=ahead)["skipped"] == 1
 
 
-def test_a_compact_date_is_a_date_and_a_deeply_nested_value_is_refused(api):
-    api.rate("ann", "a", timestamp="20240115")
-    assert api.ok("GET", "/users/ann/ratings")["items"][0]["timestamp"] == "2024-01-15T00:00:00Z"
-    nested = b"[" * 1000 + b"]" * 1000
-    assert api.call("POST", "/ratings", b'{"user_id": 1, "item_id": 1, "timestamp": %s}' % nested).fault == (
-        422,
-        "timestamp",
-    )
-    assert api.call("POST", "/admin/retrain", b'{"params": {"nu": %s}}' % nested).fault == (422, "params.nu")
-    assert api.call("POST", "/ratings", [dict.fromkeys(range(100_000), 1)]).fault == (422, "body")
+def test_a_deeply_nested_value_is_refused(api):
+    rating = b'{"user_id": 1, "item_id": 1, "timestamp": %s}' % DEEPLY_NESTED
+    assert api.call("POST", "/ratings", rating).fault == (422, "timestamp")
+    retrain = b'{"params": {"nu": %s}}' % DEEPLY_NESTED
+    assert api.call("POST", "/admin/retrain", retrain).fault == (422, "params.nu")
 
 
 def test_simultaneous_deletions_of_an_unknown_user_leave_one_record(api):
     with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(lambda _: api.call("DELETE", "/users/ann").status, range(12))) == {404}
+        replies = list(pool.map(lambda _: api.call("DELETE", "/users/ann"), range(12)))
+    assert {reply.status for reply in replies} == {404}
     assert len(api.ok("GET", "/users/ann/export")["deletions"]) == 1
 
 

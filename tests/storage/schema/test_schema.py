@@ -13,8 +13,17 @@ def test_the_migrations_build_the_declared_schema(store):
     with store.connect() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": upgrade.VERSION_TABLE})
         assert compare_metadata(context, tables.metadata) == []
-        assert all(name.startswith("cascade_") for name in sa.inspect(connection).get_table_names())
-    assert ScriptDirectory(str(Path(upgrade.__file__).with_name("migrations"))).get_current_head() == upgrade.HEAD
+
+
+def test_every_table_has_the_prefix(store):
+    with store.connect() as connection:
+        names = sa.inspect(connection).get_table_names()
+    assert {name.partition("_")[0] for name in names} == {"cascade"}
+
+
+def test_head_names_the_newest_migration():
+    folder = Path(upgrade.__file__).with_name("migrations")
+    assert ScriptDirectory(str(folder)).get_current_head() == upgrade.HEAD
 
 
 def test_a_schema_from_a_newer_release_is_refused(store, cascade):
