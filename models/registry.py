@@ -22,24 +22,48 @@ from models.methods.linear.bpr_slim import BPR_SLIM
 from models.methods.linear.least_squares import EASE, SLIM
 from models.methods.published import methods as published
 
-_SINGLE = {
-    method.name: method
-    for family in (
-        (CASCADE, *published.METHODS),
-        (PEARSON, VECTOR, PERSONALITY, USER_KNN, ITEM_KNN, XSTREAMS, CFSTREAM),
-        (*averages.METHODS, POPULAR, TRENDING),
-        (*ratings.METHODS, LOG_LINEAR, *bpr.METHODS, WRMF),
-        (EASE, SLIM, BPR_SLIM),
-        (CONTENT_COSINE, NAIVE_BAYES, DEMOGRAPHIC),
-        (NAIVE_BAYES_CF, K_MEANS),
-    )
-    for method in family
-}
-METHODS = _SINGLE | {hybrid.name: hybrid for hybrid in (weighted(_SINGLE), switching(_SINGLE))}
+# To add a method, list it here. The command line, the API, the dashboard and the contract tests follow this list.
+_BASE_METHODS = (
+    CASCADE,
+    *published.METHODS,
+    # Neighbourhoods
+    PEARSON,
+    VECTOR,
+    PERSONALITY,
+    USER_KNN,
+    ITEM_KNN,
+    XSTREAMS,
+    CFSTREAM,
+    # Baselines
+    *averages.METHODS,
+    POPULAR,
+    TRENDING,
+    # Latent factors
+    *ratings.METHODS,
+    LOG_LINEAR,
+    *bpr.METHODS,
+    WRMF,
+    # Item-to-item weights
+    EASE,
+    SLIM,
+    BPR_SLIM,
+    # Attributes
+    CONTENT_COSINE,
+    NAIVE_BAYES,
+    DEMOGRAPHIC,
+    # Classes and clusters
+    NAIVE_BAYES_CF,
+    K_MEANS,
+)
+_MEMBERS = {method.name: method for method in _BASE_METHODS}  # what a hybrid may combine
+_HYBRIDS = (weighted(_MEMBERS), switching(_MEMBERS))
+
+METHODS = {method.name: method for method in (*_BASE_METHODS, *_HYBRIDS)}
 DEFAULT = "cascade"
 
 
 def find(name: str) -> Method:
+    """Return the method with this name, or raise a MethodError that lists the valid names."""
     if name not in METHODS:
         raise MethodError(f"unknown method {name!r}; valid ones: {', '.join(METHODS)}", field="method")
     return METHODS[name]

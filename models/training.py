@@ -1,4 +1,4 @@
-"""Fit a method and report on it."""
+"""Fit any method to a data set, and validate it on held-out rows."""
 
 from typing import Any
 
@@ -12,15 +12,15 @@ from models.validation.holdout import make_holdout, validate
 
 
 class Fitted(Part):
-    """A model, with what every method needs beside it to serve."""
+    """A fitted model, with the item popularity and the rating scale that serving needs for every method."""
 
     model: Model
-    popularity: Floats
+    popularity: Floats  # each item's number of likes
     scale: Scale
 
 
 class NotFiniteError(MethodError):
-    """A fit left NaN or infinite values. The result comes along, to be looked at but never served."""
+    """A fit left NaN or infinite values. `fitted` holds the result, to be inspected but never served."""
 
     def __init__(self, fitted: Fitted) -> None:
         super().__init__("the fit diverged: the model holds values that are not finite")
@@ -28,29 +28,37 @@ class NotFiniteError(MethodError):
 
 
 def fit(method: Method, data: Dataset, params: Params, run: Run) -> Fitted:
-    settings = {param.name: param.default for param in method.params} | parse_params(method.params, params)
-    fitted = Fitted(method.fit(data, settings, run), like_counts(data), data.scale)
+    """Fit the method with these parameters, and with its defaults for the others."""
+    defaults = {param.name: param.default for param in method.params}
+    given = parse_params(method.params, params)
+    model = method.fit(data, defaults | given, run)
+    fitted = Fitted(model, like_counts(data), data.scale)
     if not is_finite(fitted):
         raise NotFiniteError(fitted)
     return fitted
 
 
 def train(method: Method, data: Dataset, params: Params, run: Run) -> tuple[Fitted, dict[str, Any]]:
-    """The fit on all the data, and its report. `validation` in the report is None on too little data."""
-    fitted = fit(method, data, params, run if method.validates else run.between(0, 0.5))
-    report = fitted.model.report()
-    if not method.validates:
-        report = report | {"validation": _validation(method, data, params, run.between(0.5, 0.95))}
+    """Return the fit on all the data, and its report. The report's `validation` is None on too little data."""
+    if method.validates:
+        fitted = fit(method, data, params, run)
+        report = fitted.model.report()
+    else:
+        fitted = fit(method, data, params, run.between(0, 0.5))
+        validation = _validation(method, data, params, run.between(0.5, 0.95))
+        report = fitted.model.report() | {"validation": validation}
     run.progress(1.0, "done")
     return fitted, report
 
 
 def _validation(method: Method, data: Dataset, params: Params, run: Run) -> dict[str, Any] | None:
+    """Fit the method again without some rows, and return its scores on those."""
     run.progress(0.0, "validating")
     holdout = make_holdout(data, run.seed)
     if holdout is None:
         return None
     try:
-        return validate(fit(method, holdout.train, params, run).model, holdout)
+        fitted = fit(method, holdout.train, params, run)
+        return validate(fitted.model, holdout)
     except MethodError:  # the rows that are left lack something that the whole data has
         return None

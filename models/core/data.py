@@ -1,9 +1,12 @@
-"""What methods learn from and answer to. Users and items are integer indexes here."""
+"""The data that methods work on: one user's history, and a data set of all histories.
+
+Users and items are integer indexes here. A row is what one user did with one item: a rating, a like or an event.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,8 +29,9 @@ class Scale(Part):
     like: float = 4.0
 
     def likes(self, ratings: Floats) -> Floats:
-        """1 for a like and 0 for a dislike. A row without a rating (NaN) is a like."""
-        return (~(ratings < np.float32(self.like))).astype(np.float32)
+        """Return 1 for each like and 0 for each dislike. A row without a rating (NaN) is a like."""
+        disliked = ratings < np.float32(self.like)
+        return (~disliked).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -51,17 +55,20 @@ class History:
         strengths: ArrayLike = 1,
     ) -> "History":
         """Build a history from rows in any order. A strength under 1 marks a row that is less than a like."""
-        return cls(*_in_order(scale, items, ratings, times, strengths)[1:], attributes or {})
+        rows = _columns(scale, items, ratings, times, strengths)
+        order = np.lexsort((rows.items, undated_first(rows.times)))
+        return cls(rows.items[order], rows.ratings[order], rows.likes[order], rows.times[order], attributes or {})
 
     def __len__(self) -> int:
         return len(self.items)
 
     @cached_property
     def liked(self) -> Ints:
+        """The items that the user likes, oldest first."""
         return self.items[self.likes > 0]
 
     def part_of(self, kept: Bools) -> "History":
-        """The same user with only some of the rows."""
+        """Return the same user's history with only the rows that `kept` marks."""
         return History(self.items[kept], self.ratings[kept], self.likes[kept], self.times[kept], self.attributes)
 
 
@@ -91,11 +98,19 @@ class Dataset:
         item_attributes: Sequence[Attributes],
         strengths: ArrayLike = 1,
     ) -> "Dataset":
-        """Build a data set from rows in any order, one for each pair."""
-        owners = np.asarray(users, np.int32)
-        order, *columns = _in_order(scale, items, ratings, times, strengths, owners)
+        """Build a data set from rows in any order, at most one for each pair of a user and an item."""
+        users = np.asarray(users, np.int32)
+        rows = _columns(scale, items, ratings, times, strengths)
+        order = np.lexsort((rows.items, undated_first(rows.times), users))
         return cls(
-            owners[order], columns[0], columns[1], columns[2], columns[3], scale, user_attributes, item_attributes
+            users=users[order],
+            items=rows.items[order],
+            ratings=rows.ratings[order],
+            likes=rows.likes[order],
+            times=rows.times[order],
+            scale=scale,
+            user_attributes=user_attributes,
+            item_attributes=item_attributes,
         )
 
     def __len__(self) -> int:
@@ -111,7 +126,7 @@ class Dataset:
 
     @cached_property
     def starts(self) -> Ints:
-        """User `u` owns the rows from `starts[u]` up to `starts[u + 1]`."""
+        """Where each user's rows begin: those of user `u` run from `starts[u]` up to `starts[u + 1]`."""
         return np.searchsorted(self.users, np.arange(self.n_users + 1, dtype=np.int32))
 
     @cached_property
@@ -123,30 +138,43 @@ class Dataset:
         return not np.isnan(self.times).all()
 
     def history(self, user: int) -> History:
+        """Return one user's rows and attributes."""
         rows = slice(self.starts[user], self.starts[user + 1])
         return History(
             self.items[rows], self.ratings[rows], self.likes[rows], self.times[rows], self.user_attributes[user]
         )
 
     def select(self, keep: Bools) -> "Dataset":
-        """The same users and items with only some of the rows."""
+        """Return a data set of the same users and items, with only the rows that `keep` marks."""
         return replace(
-            self, **{name: getattr(self, name)[keep] for name in ("users", "items", "ratings", "likes", "times")}
+            self,
+            users=self.users[keep],
+            items=self.items[keep],
+            ratings=self.ratings[keep],
+            likes=self.likes[keep],
+            times=self.times[keep],
         )
 
 
-def _in_order(
-    scale: Scale,
-    items: ArrayLike,
-    ratings: ArrayLike | None,
-    times: ArrayLike | None,
-    strengths: ArrayLike,
-    *groups: Ints,
-) -> tuple[Ints, Any, Any, Any, Any]:
-    """The sort order, then the sorted items, ratings, likes and times."""
+def undated_first(times: Floats) -> Floats:
+    """Return the times with −∞ in place of NaN, so that undated rows sort and compare as the oldest."""
+    return np.fmax(times, -np.inf)
+
+
+class _Columns(NamedTuple):
+    items: Ints
+    ratings: Floats
+    likes: Floats
+    times: Floats
+
+
+def _columns(
+    scale: Scale, items: ArrayLike, ratings: ArrayLike | None, times: ArrayLike | None, strengths: ArrayLike
+) -> _Columns:
+    """Convert rows to the array types that methods expect. Missing ratings and times become NaN."""
     items = np.asarray(items, np.int32)
-    ratings = np.full(len(items), np.nan, np.float32) if ratings is None else np.asarray(ratings, np.float32)
-    times = np.full(len(items), np.nan) if times is None else np.asarray(times, np.float64)
-    order = np.lexsort((items, np.fmax(times, -np.inf), *groups))
+    missing = np.broadcast_to(np.nan, len(items))
+    ratings = np.asarray(missing if ratings is None else ratings, np.float32)
+    times = np.asarray(missing if times is None else times, np.float64)
     likes = scale.likes(ratings) * np.asarray(strengths, np.float32)
-    return order, items[order], ratings[order], likes[order], times[order]
+    return _Columns(items, ratings, likes, times)

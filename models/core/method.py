@@ -14,16 +14,18 @@ from models.core.parts import Part
 if TYPE_CHECKING:
     from models.features.taste import TasteSpace
 
-POOL = 300
+POOL = 300  # how many candidates a method proposes for one list
 
 
 class Scores(NamedTuple):
+    """A method's scores for some items."""
+
     values: Floats  # finite; higher is better
-    accepted: Bools | None = None  # level 1's verdicts, where the method has a level 1
+    accepted: Bools | None = None  # which items pass the method's filter (level 1), if it has one
 
 
 class Explanation(NamedTuple):
-    """What raised one item's score the most, strongest first."""
+    """The history items and the attributes that raised one item's score the most, strongest first."""
 
     items: tuple[int, ...] = ()  # from the history
     # Name, and the word, tag or category. None stands for the item's own value, where that is a number or a vector.
@@ -31,9 +33,10 @@ class Explanation(NamedTuple):
 
 
 class Profile(ABC):
-    """A model's view of one history. It lives for one request, so it may keep what it has computed.
+    """A model applied to one user's history: it proposes, scores and explains items for that user.
 
-    Item indexes past the trained ones are items added since. A profile gives them its best estimate.
+    It lives for one request, so it may keep what it has computed. Item indexes past the trained ones are items added
+    since training, and a profile gives them its best estimate.
     """
 
     # Names what the profile falls back on, such as "trending", when the history told it nothing.
@@ -41,18 +44,18 @@ class Profile(ABC):
 
     @abstractmethod
     def candidates(self, eligible: Bools) -> Ints:
-        """A few hundred distinct eligible items that are worth scoring."""
+        """Return a few hundred distinct eligible items that are worth scoring."""
 
     @abstractmethod
     def score(self, items: Ints) -> Scores:
-        """Scores that compare within this call."""
+        """Score these items. Scores from different calls need not be comparable."""
 
     def predict(self, items: Ints) -> Floats | None:
-        """Ratings, each independent of the other items asked for; None if the model predicts none."""
+        """Predict each item's rating, whatever other items are asked for. Return None if the model predicts none."""
         return None
 
     def explain(self, items: Ints) -> list[Explanation]:
-        """One explanation for each item; empty ones if the method has none to give."""
+        """Return one explanation for each item. They are empty if the method has none to give."""
         return [Explanation()] * len(items)
 
 
@@ -61,7 +64,7 @@ class Model(Part, ABC):
 
     @abstractmethod
     def fold_in(self, history: History) -> Profile:
-        """See the catalogue as the owner of this history would, whether or not training met them."""
+        """Return the profile of the user with this history, whether or not they were in the training data."""
 
     @property
     def taste(self) -> "TasteSpace | None":
@@ -69,28 +72,34 @@ class Model(Part, ABC):
         return None
 
     def with_items(self, items: Ints, attributes: Sequence[Attributes]) -> Self:
-        """The model after these items were added or edited. New items take the next free indexes."""
+        """Return the model after these items were added or edited. New items take the next free indexes."""
         return self
 
     def report(self) -> dict[str, Any]:
-        """What training chose and measured, as JSON values."""
+        """Return what training chose and measured, as JSON values."""
         return {}
 
 
 @dataclass(frozen=True)
 class Run:
-    """What a fit needs besides data and parameters."""
+    """The random seed of a fit, and the callback that hears its progress: the share done, and the stage's name."""
 
     seed: int = 0
     progress: Callable[[float, str], None] = lambda share, stage: None
 
     def between(self, start: float, end: float) -> "Run":
-        """The run of one step, whose progress fills this stretch of the whole."""
-        return Run(self.seed, lambda share, stage: self.progress(start + share * (end - start), stage))
+        """Return the run for one step of the fit. Its progress from 0 to 1 is reported as from `start` to `end`."""
+
+        def progress(share: float, stage: str) -> None:
+            self.progress(start + share * (end - start), stage)
+
+        return Run(self.seed, progress)
 
 
 @dataclass(frozen=True)
 class Method:
+    """A recommendation method as the registry lists it: its name, its parameters and the function that fits it."""
+
     name: str
     summary: str
     fit: Callable[[Dataset, Params, Run], Model]
@@ -99,22 +108,31 @@ class Method:
 
 
 def top(scores: Floats, eligible: Bools, count: int = POOL) -> Ints:
-    """The `count` eligible items with the highest scores, in no order. Ties go to the lower index."""
-    eligible = eligible[: len(scores)]
-    # The cut of a sample is no higher than the true one, and spares sorting most of a large catalogue.
-    if len(eligible) > 64 * count and len(sample := scores[: len(eligible) : 16][eligible[::16]]) > count:
-        eligible = eligible & (scores[: len(eligible)] >= np.partition(sample, -count)[-count])
+    """Return the `count` eligible items with the highest scores, in no order. Ties go to the lower index."""
+    size = min(len(scores), len(eligible))
+    scores = scores[:size]
+    eligible = eligible[:size]
+    # No item under a sample's cut can be in the top. Dropping those saves 0.13 ms, a tenth of a list, at 100,000 items.
+    if size > 64 * count:
+        sample = scores[::16][eligible[::16]]
+        if len(sample) > count:
+            eligible = eligible & (scores >= _nth_highest(sample, count))
     items = np.flatnonzero(eligible)
     if len(items) <= count:
         return items
     values = scores[items]
-    cut = np.partition(values, -count)[-count]
+    cut = _nth_highest(values, count)
     above = items[values > cut]
-    return np.concatenate([above, items[values == cut][: count - len(above)]])
+    tied = items[values == cut]
+    return np.concatenate([above, tied[: count - len(above)]])
+
+
+def _nth_highest(values: Floats, n: int) -> Floats:
+    return np.partition(values, -n)[-n]
 
 
 def lookup(values: Floats, items: Ints, default: float = 0.0) -> Floats:
-    """`values[items]`, with a default for items added after training."""
+    """Return `values[items]`, with a default for items added after training."""
     found = np.full(len(items), default, values.dtype)
     known = items < len(values)
     found[known] = values[items[known]]

@@ -25,33 +25,45 @@ class Param:
 
     @property
     def allowed(self) -> str:
+        """The allowed values in words, for help texts and errors."""
         if self.kind is str:
             return f"one of {', '.join(self.choices)}" if self.choices else "text"
-        return f"{'a whole number' if self.kind is int else 'a number'} from {self.low:.10g} to {self.high:.10g}"
+        noun = "a whole number" if self.kind is int else "a number"
+        return f"{noun} from {self.low:.10g} to {self.high:.10g}"
 
     def parse(self, given: object) -> Any:
-        """The value, from JSON or from command-line text."""
-        error = MethodError(f"must be {self.allowed}, not {reprlib.repr(given)}", field=f"params.{self.name}")
-        if self.kind is str:
-            if not isinstance(given, str) or (self.choices and given not in self.choices):
-                raise error
-            return given
-        if isinstance(given, list | dict):
-            raise error
+        """Return the typed value of a JSON value or of command-line text. Raise MethodError if it is not allowed."""
+        value = self._as_text(given) if self.kind is str else self._as_number(given)
+        if value is None:
+            raise MethodError(f"must be {self.allowed}, not {reprlib.repr(given)}", field=f"params.{self.name}")
+        return value
+
+    def _as_text(self, given: object) -> str | None:
+        if not isinstance(given, str):
+            return None
+        if self.choices and given not in self.choices:
+            return None
+        return given
+
+    def _as_number(self, given: object) -> int | float | None:
+        if isinstance(given, list | dict):  # one that is nested deeply cannot even be printed
+            return None
         try:
-            number = float(str(given))
+            number = float(str(given))  # by way of text, so that True is not 1
         except ValueError:
-            raise error from None
-        if not (math.isfinite(number) and self.low <= number <= self.high and self.kind(number) == number):
-            raise error
-        return self.kind(number)
+            return None
+        if not math.isfinite(number) or not self.low <= number <= self.high:
+            return None
+        if self.kind is int:
+            return int(number) if number.is_integer() else None
+        return number
 
 
 def parse_params(declared: Sequence[Param], given: Params) -> dict[str, Any]:
-    """The given parameters, checked and typed, without defaults."""
+    """Return the given parameters, checked and typed. Defaults are not added."""
     by_name = {param.name: param for param in declared}
-    if unknown := sorted(given.keys() - by_name.keys()):
-        raise MethodError(
-            f"unknown parameter; valid ones: {', '.join(by_name) or 'none'}", field=f"params.{unknown[0]}"
-        )
+    unknown = sorted(given.keys() - by_name.keys())
+    if unknown:
+        valid = ", ".join(by_name) or "none"
+        raise MethodError(f"unknown parameter; valid ones: {valid}", field=f"params.{unknown[0]}")
     return {name: by_name[name].parse(given[name]) for name in sorted(given)}

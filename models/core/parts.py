@@ -1,7 +1,9 @@
-"""Fitted state as plain arrays and builtins, so that loading an artifact never runs code."""
+"""The base class of all fitted state, and its conversion to plain arrays and builtins.
+
+Artifacts hold only the plain form, so loading one never runs code.
+"""
 
 import dataclasses
-from collections.abc import Iterator
 from typing import Any, ClassVar, dataclass_transform
 
 import numpy as np
@@ -29,7 +31,7 @@ def _fields(part: Any) -> dict[str, Any]:
 
 
 def to_plain(value: Any) -> Any:
-    """Replace every part by a tagged dict."""
+    """Return the value with every part in it replaced by a dict of its fields and its class's name."""
     match value:
         case Part():
             return {_TAG: type(value).__name__, **to_plain(_fields(value))}
@@ -43,24 +45,28 @@ def to_plain(value: Any) -> Any:
 
 
 def from_plain(value: Any) -> Any:
-    """Undo `to_plain`."""
+    """Rebuild the parts in a value that `to_plain` returned."""
     match value:
         case dict():
             entries = {key: from_plain(entry) for key, entry in value.items()}
-            return Part._classes[entries.pop(_TAG)](**entries) if _TAG in entries else entries
+            if _TAG not in entries:
+                return entries
+            part_class = Part._classes[entries.pop(_TAG)]
+            return part_class(**entries)
         case list() | tuple():
             return type(value)(map(from_plain, value))
     return value
 
 
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict | list | tuple):
-        for entry in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(entry)
-    else:
-        yield value
-
-
-def is_finite(part: Part) -> bool:
-    """Whether no number in the part is NaN or infinite."""
-    return all(np.isfinite(leaf).all() for leaf in _leaves(to_plain(part)) if isinstance(leaf, np.ndarray | float))
+def is_finite(value: Any) -> bool:
+    """Return whether every number in a part, or in one of its fields, is neither NaN nor infinite."""
+    match value:
+        case Part():
+            return is_finite(_fields(value))
+        case dict():
+            return all(map(is_finite, value.values()))
+        case list() | tuple():
+            return all(map(is_finite, value))
+        case np.ndarray() | np.floating() | float():
+            return bool(np.isfinite(value).all())
+    return True

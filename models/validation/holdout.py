@@ -13,7 +13,7 @@ from models.ranking.ordering import recommend
 from models.validation.metrics import TOP, ndcg, rmse, standard_error
 from models.validation.splits import choose_split, hold_out
 
-MIN_USERS = 20
+MIN_USERS = 20  # fewer give no score worth reporting
 MAX_USERS = 2000
 
 
@@ -24,6 +24,7 @@ class Case(NamedTuple):
     later: History
 
     def eligible(self, n_items: int) -> Bools:
+        """Return which items are not in the history, and so may be recommended."""
         unseen = np.ones(n_items, bool)
         unseen[self.history.items] = False
         return unseen
@@ -31,21 +32,26 @@ class Case(NamedTuple):
 
 @dataclass(frozen=True)
 class Holdout:
-    split: str
+    """A data set split into training and test rows, and the users to validate on."""
+
+    split: str  # one of splits.KINDS
     train: Dataset
     test: Dataset
     users: Ints  # in random order; each has a history and a later like
 
     def cases(self) -> Iterator[Case]:
-        return (Case(self.train.history(user), self.test.history(user)) for user in self.users)
+        """Yield the case of each user to validate on."""
+        for user in self.users:
+            yield Case(self.train.history(user), self.test.history(user))
 
 
 def make_holdout(data: Dataset, seed: int, max_users: int = MAX_USERS, split: str | None = None) -> Holdout | None:
-    """None where too few users have both a history and a later like."""
+    """Split the data for validation. Return None if too few users have both a history and a later like."""
     split = split or choose_split(data)
     held = hold_out(data, split, seed=seed)
-    known = np.bincount(data.users[~held], minlength=data.n_users) > 0
-    users = np.flatnonzero(known & (np.bincount(data.users[held], data.likes[held], data.n_users) > 0))
+    has_history = np.bincount(data.users[~held], minlength=data.n_users) > 0
+    has_later_like = np.bincount(data.users[held], data.likes[held], data.n_users) > 0
+    users = np.flatnonzero(has_history & has_later_like)
     if len(users) < MIN_USERS:
         return None
     users = np.random.default_rng(seed).permutation(users)[:max_users]
@@ -55,37 +61,53 @@ def make_holdout(data: Dataset, seed: int, max_users: int = MAX_USERS, split: st
 
 
 def validate(model: Model, holdout: Holdout) -> dict[str, Any]:
-    """The validation report of a model that was fitted on `holdout.train`."""
-    popularity, scale = like_counts(holdout.train), holdout.train.scale
-    gains, predicted, actual = [], [], []
+    """Return the validation report of a model that was fitted on `holdout.train`."""
+    popularity = like_counts(holdout.train)
+    scale = holdout.train.scale
+    gains = []
+    predicted = []
+    actual = []
     for case in holdout.cases():
         profile = model.fold_in(case.history)
-        shown = recommend(profile, popularity, case.eligible(len(popularity)), TOP).items
-        gains.append(_gain(shown, case))
+        ranking = recommend(profile, popularity, case.eligible(len(popularity)), TOP)
+        gains.append(_list_ndcg(ranking.items, case))
+
         rated = ~np.isnan(case.later.ratings)
-        if rated.any() and (ratings := profile.predict(case.later.items[rated])) is not None:
+        if not rated.any():
+            continue
+        ratings = profile.predict(case.later.items[rated])
+        if ratings is not None:
             predicted.append(np.clip(ratings, scale.low, scale.high))
             actual.append(case.later.ratings[rated])
-    error = rmse(np.concatenate(predicted), np.concatenate(actual)) if actual else None
-    return summarise(holdout, np.array(gains), error)
+    rating_error = rmse(np.concatenate(predicted), np.concatenate(actual)) if actual else None
+    return summarise(holdout, np.array(gains), rating_error)
 
 
 def summarise(holdout: Holdout, gains: Floats, rating_error: float | None) -> dict[str, Any]:
-    """The report, from each user's nDCG and the RMSE, with `popular` on the same users for comparison."""
-    order = np.argsort(-like_counts(holdout.train), kind="stable")
-    popular = []
-    for case in holdout.cases():
-        start = order[: TOP + len(case.history)]
-        popular.append(_gain(start[case.eligible(len(order))[start]][:TOP], case))
+    """Return the validation report, given each user's nDCG (`gains`) and the RMSE of the predicted ratings."""
     return {
         "split": holdout.split,
         "users": len(gains),
         "ndcg": float(gains.mean()),
         "ndcg_error": standard_error(gains),
-        "popular_ndcg": float(np.mean(popular)),
+        "popular_ndcg": _popular_ndcg(holdout),
         "rmse": rating_error,
     }
 
 
-def _gain(shown: Ints, case: Case) -> float:
-    return float(ndcg((shown[:, None] == case.later.liked).any(axis=1), len(case.later.liked)))
+def _popular_ndcg(holdout: Holdout) -> float:
+    """Return the mean nDCG of the most liked items on the same users, as a baseline."""
+    by_popularity = np.argsort(-like_counts(holdout.train), kind="stable")
+    gains = []
+    for case in holdout.cases():
+        popular = by_popularity[: TOP + len(case.history)]
+        eligible = case.eligible(len(by_popularity))
+        unseen = popular[eligible[popular]]
+        gains.append(_list_ndcg(unseen[:TOP], case))
+    return float(np.mean(gains))
+
+
+def _list_ndcg(shown: Ints, case: Case) -> float:
+    """Return the nDCG of one list, in which the user's later likes are the hits."""
+    hits = np.isin(shown, case.later.liked)
+    return float(ndcg(hits, len(case.later.liked)))
