@@ -1,111 +1,182 @@
-"""Each attribute of each item as a short vector, so that two items' difference in it is a distance."""
+"""Embed each attribute of each item as a short vector, so that two items' difference in that attribute is a distance.
+
+Each embedding is scaled so that the squared distance of two unrelated items is about 1.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from models.core.data import Attributes, Floats, Ints
 from models.core.parts import Part
+from models.features.attribute_values import HUGE, NUMBER, TERMS, clipped, even_sample, principal_axes, shape_of
 from models.features.content import Content, fit_content
 from models.numerics.item_table import ItemTable
 from models.numerics.linear_algebra import unit
 
-WIDTH = 32
-_TOTAL_WIDTH = 256
-_SAMPLE = 2000
-_TERMS = -1  # a shape: 0 is a number, and n a vector of that length
+WIDTH = 32  # the most dimensions of one attribute
+_TOTAL_WIDTH = 256  # no more attributes are embedded once they have this many dimensions together
+_MAX_COORDINATE = 1e3
+
+# The columns of an embedding's table: 1 if the item has the attribute, its point's squared length, and the point.
+_PRESENT = 0
+_SQUARED_LENGTH = 1
+_POINT = slice(2, None)
+
+
+class TermEmbedder(Part):
+    """Embeds text or tags: their TF-IDF vector, projected to at most WIDTH dimensions."""
+
+    name: str  # the attribute's
+    content: Content
+    projection: Floats
+
+    @classmethod
+    def fit(cls, name: str, values: Sequence[Any], seed: int) -> "TermEmbedder":
+        content = fit_content([{name: value} for value in values])
+        if content.width <= WIDTH:
+            projection = np.eye(content.width)
+        else:  # a random projection keeps the angles between TF-IDF vectors
+            projection = np.random.default_rng(seed).normal(size=(content.width, WIDTH))
+        return cls(name, content, projection.astype(np.float32))
+
+    @property
+    def width(self) -> int:
+        return self.projection.shape[1]
+
+    def points(self, values: Sequence[Any]) -> Floats:
+        """Return a point for each value. It is zero if none of the value's terms is known."""
+        features = self.content.encode([{self.name: value} for value in values])
+        return unit(features @ self.projection) / np.sqrt(2)
+
+
+class NumberEmbedder(Part):
+    """Embeds a number: its position from 0 to 1 along the knots, times a scale."""
+
+    knots: Floats
+    scale: float
+
+    @classmethod
+    def fit(cls, values: Sequence[float]) -> "NumberEmbedder":
+        sample = even_sample(values)
+        low, high = np.quantile(sample, [0.1, 0.9])
+        # A long tail goes by rank, or a few huge prices would make all the others look alike.
+        long_tailed = np.ptp(sample) > 4 * (high - low)
+        knots = np.unique(sample) if long_tailed else np.array([sample.min(), sample.max()])
+        typical_distance = np.sqrt(2) * _positions(knots, sample).std()
+        return cls(knots, 1 / max(typical_distance, 1e-6))
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    def points(self, values: Sequence[float]) -> Floats:
+        positions = _positions(self.knots, clipped(values))
+        return self.scale * positions[:, None]
+
+
+class VectorEmbedder(Part):
+    """Embeds a vector: its coordinates on the principal axes."""
+
+    centre: Floats
+    axes: Floats
+
+    @classmethod
+    def fit(cls, values: Sequence[Sequence[float]]) -> "VectorEmbedder":
+        centre, axes, deviations = principal_axes(values, WIDTH)
+        typical_distance = np.sqrt(2 * np.square(deviations).sum())
+        return cls(centre, axes / max(typical_distance, 1 / HUGE))
+
+    @property
+    def width(self) -> int:
+        return self.axes.shape[1]
+
+    def points(self, values: Sequence[Sequence[float]]) -> Floats:
+        return (clipped(values) - self.centre) @ self.axes
+
+
+Embedder = TermEmbedder | NumberEmbedder | VectorEmbedder
 
 
 class AttributeEmbedding(Part):
-    """One attribute. A row is a 1 if the item has it, the squared length of the item's point, and the point.
-
-    Points are scaled so that the squared distance of two unrelated items is about 1.
-    """
+    """Every item's point for one attribute. An item whose value has another shape counts as lacking the attribute."""
 
     name: str
     shape: int
-    reference: Floats  # a number's knots, or a vector's centre
-    axes: Floats
-    content: Content | None
+    embedder: Embedder
     table: ItemTable
 
-    def rows(self, things: Sequence[Attributes]) -> Floats:
-        owners = [at for at, thing in enumerate(things) if _shape(thing.get(self.name)) == self.shape]
-        values, rows = [things[at][self.name] for at in owners], np.zeros((len(things), 2 + self.axes.shape[1]))
-        if not owners:
-            return rows
-        if self.content:
-            points = unit(self.content.encode([{self.name: value} for value in values]) @ self.axes) / np.sqrt(2)
-            present = points.any(axis=1)
-        else:
-            given, present = _numbers(values), np.ones(len(values), bool)
-            points = (given - self.reference if self.shape else _places(self.reference, given)[:, None]) @ self.axes
-        points = points.clip(-1e3, 1e3)
-        rows[owners] = np.column_stack([present, np.square(points).sum(axis=1), points])
-        return rows
-
     def with_items(self, items: Ints, things: Sequence[Attributes]) -> "AttributeEmbedding":
-        return self._holding(self.table.with_rows(items, self.rows(things)))
-
-    def _holding(self, table: ItemTable) -> "AttributeEmbedding":
-        return AttributeEmbedding(self.name, self.shape, self.reference, self.axes, self.content, table)
+        """Return the embedding after these items were added or edited."""
+        rows = _table_rows(self.name, self.shape, self.embedder, things)
+        return replace(self, table=self.table.with_rows(items, rows))
 
     def distances(self, first: Ints, second: Ints) -> Floats:
-        """Squared; 1 where either item lacks the attribute."""
-        one, other = self.table.take(first), self.table.take(second)
-        gaps = (one - other)[:, 2:]
-        return np.where(one[:, 0] * other[:, 0] > 0, np.einsum("ij,ij->i", gaps, gaps), 1)
+        """Return the squared distance within each pair of items, or 1 where either lacks the attribute."""
+        first_rows = self.table.take(first)
+        second_rows = self.table.take(second)
+        both_present = first_rows[:, _PRESENT] * second_rows[:, _PRESENT] > 0
+        gaps = first_rows[:, _POINT] - second_rows[:, _POINT]
+        return np.where(both_present, np.square(gaps).sum(axis=1), 1)
 
     def distances_from(self, item: int, count: int) -> Floats:
-        """The same, to each of the first `count` items: ‖a − b‖² = ‖a‖² − 2a·b + ‖b‖² is one product with the table."""
-        present, squared, *point = self.table.take(np.array([item]))[0]
-        return 1 + self.table.dot(present * np.array([squared - 1, 1, *(-2 * np.array(point))], np.float32), count)
+        """Return the same distances from one item to each of the first `count` items.
+
+        ‖a − b‖² = 1 + (‖a‖² − 1) + ‖b‖² − 2a·b, so one product with the table gives them all. The row of an item that
+        lacks the attribute is zero, which leaves the 1.
+        """
+        row = self.table.take(np.array([item]))[0]
+        weights = np.zeros_like(row)
+        if row[_PRESENT]:
+            weights[_PRESENT] = row[_SQUARED_LENGTH] - 1
+            weights[_SQUARED_LENGTH] = 1
+            weights[_POINT] = -2 * row[_POINT]
+        return 1 + self.table.dot(weights, count)
 
 
 def fit_attribute_embeddings(things: Sequence[Attributes], seed: int) -> tuple[AttributeEmbedding, ...]:
-    """For the commonest attributes, each in its commonest shape."""
-    counts = Counter((name, _shape(value)) for thing in things for name, value in thing.items())
-    found: dict[str, AttributeEmbedding] = {}
+    """Return embeddings of the commonest attributes, each in its commonest shape, sorted by name."""
+    counts = Counter((name, shape_of(value)) for thing in things for name, value in thing.items())
+    embeddings: dict[str, AttributeEmbedding] = {}
+    total_width = 0
     for (name, shape), count in counts.most_common():
-        if sum(each.axes.shape[1] for each in found.values()) >= _TOTAL_WIDTH:
+        if total_width >= _TOTAL_WIDTH:
             break
-        if count > 1 and shape is not None and name not in found:
-            values = [thing[name] for thing in things if _shape(thing.get(name)) == shape]
-            blank = AttributeEmbedding(name, shape, *_basis(name, shape, values, seed), ItemTable.of(np.zeros((0, 0))))
-            found[name] = blank._holding(ItemTable.of(blank.rows(things).astype(np.float32)))
-    return tuple(found[name] for name in sorted(found))
+        if count < 2 or shape is None or name in embeddings:
+            continue
+        values = [thing[name] for thing in things if shape_of(thing.get(name)) == shape]
+        embedder = _fit_embedder(name, shape, values, seed)
+        rows = _table_rows(name, shape, embedder, things)
+        embeddings[name] = AttributeEmbedding(name, shape, embedder, ItemTable.of(rows))
+        total_width += embedder.width
+    return tuple(embeddings[name] for name in sorted(embeddings))
 
 
-def _basis(name: str, shape: int, values: Sequence[Any], seed: int) -> tuple[Floats, Floats, Content | None]:
-    if shape == _TERMS:  # a random projection keeps TF-IDF's angles, and few terms need none
-        content = fit_content([{name: value} for value in values])
-        size = content.width
-        axes = np.eye(size) if size <= WIDTH else np.random.default_rng(seed).normal(size=(size, WIDTH))
-        return np.zeros(0), axes.astype(np.float32), content
-    sample = _numbers(values[:: 1 + len(values) // _SAMPLE])
-    if shape == 0:
-        low, high = np.quantile(sample, [0.1, 0.9])
-        # A long tail goes by rank, or a few huge prices would make all the others look alike.
-        knots = np.unique(sample) if np.ptp(sample) > 4 * (high - low) else np.array([sample.min(), sample.max()])
-        return knots, np.array([[1 / max(np.sqrt(2) * _places(knots, sample).std(), 1e-6)]]), None
-    centre = sample.mean(axis=0)
-    _, spreads, axes = np.linalg.svd(sample - centre, full_matrices=False)
-    return centre, axes[:WIDTH].T / max(np.sqrt(2 * np.square(spreads[:WIDTH]).sum() / len(sample)), 1e-30), None
+def _fit_embedder(name: str, shape: int, values: Sequence[Any], seed: int) -> Embedder:
+    if shape == TERMS:
+        return TermEmbedder.fit(name, values, seed)
+    if shape == NUMBER:
+        return NumberEmbedder.fit(values)
+    return VectorEmbedder.fit(values)
 
 
-def _places(knots: Floats, numbers: Floats) -> Floats:
+def _table_rows(name: str, shape: int, embedder: Embedder, things: Sequence[Attributes]) -> Floats:
+    """Return each item's row for an embedding's table."""
+    rows = np.zeros((len(things), _POINT.start + embedder.width), np.float32)
+    having = [index for index, thing in enumerate(things) if shape_of(thing.get(name)) == shape]
+    if not having:
+        return rows
+    points = embedder.points([things[index][name] for index in having])
+    points = points.clip(-_MAX_COORDINATE, _MAX_COORDINATE)
+    rows[having, _PRESENT] = points.any(axis=1) if shape == TERMS else 1
+    rows[having, _SQUARED_LENGTH] = np.square(points).sum(axis=1)
+    rows[having, _POINT] = points
+    return rows
+
+
+def _positions(knots: Floats, numbers: Floats) -> Floats:
+    """Return where each number lies among the knots: 0 at the first, and 1 at the last."""
     return np.interp(numbers, knots, np.linspace(0, 1, len(knots)))
-
-
-def _numbers(values: Sequence[Any]) -> Floats:
-    return np.array(values, float).clip(-1e30, 1e30)
-
-
-def _shape(value: Any) -> int | None:
-    if value is None or value == []:
-        return None
-    if isinstance(value, list):
-        return _TERMS if isinstance(value[0], str) else len(value)
-    return _TERMS if isinstance(value, str | bool) else 0
