@@ -14,12 +14,15 @@ Table = tuple[NDArray[Any], Ints, NDArray[Any]]
 
 
 class ItemTable(Part):
+    """The rows from training, and on top of them those of items that were added or edited since."""
+
     trained: NDArray[Any]  # items × width
     changed: Ints  # ascending; items added or edited since
     changes: NDArray[Any]  # their rows
 
     @classmethod
     def of(cls, rows: NDArray[Any]) -> "ItemTable":
+        """Return a table of these trained rows, with no changes."""
         rows = np.ascontiguousarray(rows)
         return cls(rows, np.empty(0, np.int32), rows[:0].copy())
 
@@ -29,17 +32,18 @@ class ItemTable(Part):
         return self.trained, self.changed, self.changes
 
     def take(self, items: Ints) -> NDArray[Any]:
-        """The items' current rows; zeros for an unknown item."""
+        """Return the items' current rows. An unknown item gets zeros."""
         return take(self.arrays, np.ascontiguousarray(items, np.int32))
 
     def with_rows(self, items: Ints, rows: NDArray[Any]) -> "ItemTable":
-        """The table with these rows replaced or added. Of two rows for one item, the later holds."""
-        changed, latest = np.unique(np.append(self.changed, items)[::-1], return_index=True)
-        changes = np.concatenate([self.changes, rows.astype(self.trained.dtype)])[::-1][latest]
-        return ItemTable(self.trained, changed.astype(np.int32), changes)
+        """Return the table with these rows replaced or added. Of two rows for one item, the later holds."""
+        items_newest_first = np.append(self.changed, items)[::-1]
+        rows_newest_first = np.concatenate([self.changes, rows.astype(self.trained.dtype)])[::-1]
+        changed, newest = np.unique(items_newest_first, return_index=True)
+        return ItemTable(self.trained, changed.astype(np.int32), rows_newest_first[newest])
 
     def dot(self, vector: NDArray[Any], count: int) -> NDArray[Any]:
-        """The product of each of the first `count` items' rows with the vector."""
+        """Return the product of each of the first `count` items' rows with the vector."""
         products = np.zeros(count, self.trained.dtype)
         products[: len(self.trained)] = self.trained[:count] @ vector
         known = np.searchsorted(self.changed, count)
@@ -49,23 +53,17 @@ class ItemTable(Part):
 
 @brief_kernel
 def take(table: Table, items: Ints) -> NDArray[Any]:
+    """Do as `ItemTable.take` does, for other kernels."""
     trained, changed, changes = table
-    rows = np.empty((len(items), trained.shape[1]), trained.dtype)
-    for at in range(len(items)):
-        item, low, high = items[at], 0, len(changed)
-        while low < high:
-            middle = (low + high) // 2
-            if changed[middle] < item:
-                low = middle + 1
-            else:
-                high = middle
-        if low < len(changed) and changed[low] == item:
-            for column in range(rows.shape[1]):
-                rows[at, column] = changes[low, column]
+    rows = np.zeros((len(items), trained.shape[1]), trained.dtype)
+    for index, item in enumerate(items):
+        position = np.searchsorted(changed, item)
+        if position < len(changed) and changed[position] == item:
+            source = changes[position]
         elif 0 <= item < len(trained):
-            for column in range(rows.shape[1]):
-                rows[at, column] = trained[item, column]
+            source = trained[item]
         else:
-            for column in range(rows.shape[1]):
-                rows[at, column] = 0
+            continue
+        for column in range(len(source)):
+            rows[index, column] = source[column]
     return rows

@@ -1,70 +1,83 @@
-"""Linear algebra on large sparse matrices, in time proportional to their entries."""
+"""Unit vectors, and the SVD and ridge regression of large sparse matrices."""
 
 import numpy as np
 from scipy.sparse import csr_array
+from sklearn.utils.extmath import randomized_svd
 
 from models.core.data import Floats
 from models.numerics.kernels import kernel
 
-TINY = np.float32(1e-12)
+TINY = np.float32(1e-12)  # added to a divisor that may be zero
+_NOISE = 1e-4  # a singular value under this share of the largest is rounding error
 
 
 def unit(vectors: Floats) -> Floats:
-    """Each row at unit length. A row of zeros stays as it is."""
-    return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors) + TINY)[..., None]
+    """Return each row scaled to unit length. A row of zeros stays as it is."""
+    squared_lengths = np.einsum("...i,...i", vectors, vectors)
+    return vectors / np.sqrt(squared_lengths + TINY)[..., None]
 
 
 @kernel
 def four_products(four: Floats, rows: Floats, row: int) -> tuple[np.float32, ...]:
-    """The products of four vectors with the start of one row, in one pass over it."""
-    a = b = c = d = np.float32(0)
-    for axis in range(four.shape[1]):
-        value = rows[np.uint32(row), axis]
-        a, b = a + value * four[0, axis], b + value * four[1, axis]
-        c, d = c + value * four[2, axis], d + value * four[3, axis]
-    return a, b, c, d
+    """Return the dot products of four vectors with one row, which may be longer than they are."""
+    vector = rows[row]
+    return _dot(four[0], vector), _dot(four[1], vector), _dot(four[2], vector), _dot(four[3], vector)
 
 
-def truncated_svd(matrix: csr_array, rank: int, seed: int, sweeps: int = 4) -> tuple[Floats, Floats]:
-    """The largest singular values and their right vectors (columns × rank), by subspace iteration.
+@kernel
+def _dot(short: Floats, long: Floats) -> np.float32:
+    total = np.float32(0)
+    for axis in range(len(short)):
+        total += short[axis] * long[axis]
+    return total
 
-    Where the matrix has a lower rank, the rest is zeros.
+
+def truncated_svd(matrix: csr_array, rank: int, seed: int) -> tuple[Floats, Floats]:
+    """Return the `rank` largest singular values, and their right vectors as columns × rank.
+
+    Where the matrix has a lower rank, the rest is zeros. So is the row of a column that is empty.
     """
-    values, vectors = np.zeros(rank, np.float32), np.zeros((matrix.shape[1], rank), np.float32)
-    if not matrix.nnz:
+    values = np.zeros(rank, np.float32)
+    vectors = np.zeros((matrix.shape[1], rank), np.float32)
+    used = np.flatnonzero(matrix.count_nonzero(axis=0))
+    if not len(used):
         return values, vectors
-    basis = np.random.default_rng(seed).standard_normal((matrix.shape[1], rank + 16), np.float32)
-    for _ in range(sweeps):
-        basis = matrix.T @ (matrix @ basis)
-        basis = basis @ _axes(basis, whiten=True)[1]
-    lengths, rotation = _axes(matrix @ basis, whiten=False)
-    found = min(rank, len(lengths))
-    values[:found], vectors[:, :found] = lengths[:found], basis @ rotation[:, :found]
+    _, found_values, found_vectors = randomized_svd(
+        matrix[:, used], rank, n_oversamples=16, n_iter=4, random_state=seed
+    )
+    count = np.count_nonzero(found_values > _NOISE * found_values[0])
+    values[:count] = found_values[:count]
+    vectors[used, :count] = found_vectors[:count].T
     return values, vectors
 
 
-def _axes(tall: Floats, whiten: bool) -> tuple[Floats, Floats]:
-    """The singular values and right vectors of a tall matrix, from its small Gram matrix."""
-    precise = tall.astype(np.float64)
-    squares, axes = np.linalg.eigh(precise.T @ precise)
-    kept = np.flatnonzero(squares > 1e-11 * squares[-1])[::-1]
-    lengths = np.sqrt(squares[kept])
-    return lengths, (axes[:, kept] / (lengths if whiten else 1)).astype(np.float32)
-
-
 def ridge(features: csr_array, targets: Floats, weights: Floats, penalty: float, steps: int = 20) -> Floats:
-    """The W that minimises Σ weight·‖target − features·W‖² + penalty·‖W‖², by preconditioned conjugate gradients."""
+    """Return the W that minimises Σ weight·‖target − features·W‖² + penalty·‖W‖².
+
+    It takes `steps` steps of conjugate gradients on the normal equations, with their diagonal as the preconditioner.
+    """
+    # This solves all the targets' columns at once. scikit-learn's Ridge solves one after the other, which adds 5 s to
+    # the default method's 12 s of training on 17,000 items.
     weighted = csr_array(features.multiply(weights[:, None]).T, dtype=np.float32)
-    diagonal = (weighted.multiply(features.T).sum(axis=1) + penalty).astype(np.float32)[:, None]
+    diagonal = weighted.multiply(features.T).sum(axis=1) + penalty
+    diagonal = diagonal.astype(np.float32)[:, None]
+
     residual = weighted @ targets.astype(np.float32)
-    solution, direction = np.zeros_like(residual), residual / diagonal
-    size = np.einsum("ij,ij->j", residual, direction)
+    solution = np.zeros_like(residual)
+    direction = residual / diagonal
+    error = _column_products(residual, direction)
     for _ in range(steps):
         image = weighted @ (features @ direction) + np.float32(penalty) * direction
-        step = size / (np.einsum("ij,ij->j", direction, image) + TINY)
+        step = error / (_column_products(direction, image) + TINY)
         solution += step * direction
         residual -= step * image
-        scaled = residual / diagonal
-        size, before = np.einsum("ij,ij->j", residual, scaled), size
-        direction = scaled + size / (before + TINY) * direction
+        preconditioned = residual / diagonal
+        previous_error = error
+        error = _column_products(residual, preconditioned)
+        direction = preconditioned + error / (previous_error + TINY) * direction
     return solution
+
+
+def _column_products(left: Floats, right: Floats) -> Floats:
+    """Return the dot product of each column of `left` with the same column of `right`."""
+    return np.einsum("ij,ij->j", left, right)

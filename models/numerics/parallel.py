@@ -8,25 +8,30 @@ from typing import Any, TypeVar, cast
 import joblib
 
 T = TypeVar("T")
-Spreader = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]
+Mapper = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]  # like itertools.starmap
 
-_spreader = ContextVar[Spreader | None]("spreader", default=None)
+_mapper = ContextVar[Mapper | None]("mapper", default=None)
 
 
 def blocks(count: int, size: int) -> list[tuple[int, int]]:
-    """Ranges that cover `count` things. They do not depend on the machine, so neither do the results."""
+    """Return the start and end of each block of `size` things, out of `count`. There is always at least one block.
+
+    The blocks do not depend on the machine, so neither do the results.
+    """
     return [(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
 
 
 def parallel_map(
     function: Callable[..., T], jobs: Iterable[tuple[Any, ...]], prefer: str | None = "threads", most: int = -1
 ) -> Iterator[T]:
-    """`function(*job)` for each job, in order: on up to `most` "threads" or "processes", or with None right here.
+    """Yield `function(*job)` for each job, in order.
 
-    Within `mapping_with`, the jobs go to that spreader whatever the preference.
+    `prefer` is "threads" or "processes", of which up to `most` run at once (−1 is one for each core), or None to run
+    the jobs one by one in this thread. Within `mapping_with`, the jobs go to that mapper whatever the preference.
     """
-    if spreader := _spreader.get():
-        return spreader(function, jobs)
+    mapper = _mapper.get()
+    if mapper is not None:
+        return mapper(function, jobs)
     if prefer is None:
         return (function(*job) for job in jobs)
     parallel = joblib.Parallel(n_jobs=most, prefer=prefer, return_as="generator", batch_size=1)
@@ -34,10 +39,10 @@ def parallel_map(
 
 
 @contextmanager
-def mapping_with(spreader: Spreader | None) -> Iterator[None]:
-    """With None, the jobs stay on this machine."""
-    token = _spreader.set(spreader)
+def mapping_with(mapper: Mapper | None) -> Iterator[None]:
+    """Hand the jobs of every `parallel_map` in this context to the mapper. With None, they stay on this machine."""
+    token = _mapper.set(mapper)
     try:
         yield
     finally:
-        _spreader.reset(token)
+        _mapper.reset(token)

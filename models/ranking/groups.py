@@ -1,4 +1,4 @@
-"""One list for several people."""
+"""Combine several users' profiles into one, for a list that the whole group shares."""
 
 from collections.abc import Sequence
 from itertools import chain, zip_longest
@@ -12,67 +12,93 @@ from models.numerics.kernels import kernel
 from models.ranking.ordering import rank
 from models.ranking.reranking import normalised_scores
 
-_REASONS = 5
+_REASONS = 5  # the most history items, and the most attributes, in a group's explanation
 
 
 class Group(Profile):
+    """The profile of a group. Each member's normalised scores are their utilities, and a strategy combines those.
+
+    "average" takes their mean, "least-misery" their minimum, and "nash" balances the members over the whole list.
+    """
+
     def __init__(self, members: Sequence[Profile], strategy: str) -> None:
-        self.members, self._strategy = members, strategy
-        self.fallback = members[0].fallback if all(member.fallback for member in members) else None
+        self.members = members
+        self._strategy = strategy
+        if all(member.fallback for member in members):
+            self.fallback = members[0].fallback
 
     def candidates(self, eligible: Bools) -> Ints:
-        """Half from each member's favourites, and half from what most members would consider."""
+        """Return half a pool of the members' own favourites, and half of what most members would consider."""
         pools = [rank(member, member.candidates(eligible)).items for member in self.members]
-        items, owners = np.unique(np.concatenate(pools), return_inverse=True)
+        each = POOL // 2 // len(pools)
+        favourites = np.concatenate([pool[:each] for pool in pools])
+
+        # Each pool votes for its items. Its first counts about twice as much as the last of the longest pool.
+        items, item_indexes = np.unique(np.concatenate(pools), return_inverse=True)
         places = np.concatenate([np.arange(len(pool)) for pool in pools])
-        votes = np.bincount(owners, 2 * places.max(initial=0) + 1 - places, len(items))
-        shared = items[np.argsort(-votes, kind="stable")[: POOL // 2]]
-        return np.union1d(shared, np.concatenate([pool[: POOL // 2 // len(pools)] for pool in pools]))
+        points = 2 * places.max(initial=0) + 1 - places
+        votes = np.bincount(item_indexes, points, len(items))
+        most_voted = np.argsort(-votes, kind="stable")[: POOL // 2]
+        return np.union1d(items[most_voted], favourites)
 
     def score(self, items: Ints) -> Scores:
+        """Combine the members' scores. An item is accepted if any member accepts it; under least misery, all must."""
         scored = [member.score(items) for member in self.members]
         utilities = np.array([normalised_scores(scores.values) for scores in scored])
-        verdicts: Any = None
-        if any(scores.accepted is not None for scores in scored):
-            verdicts = np.array(
-                [np.ones(len(items), bool) if each.accepted is None else each.accepted for each in scored]
-            )
-            utilities = (utilities + verdicts) / 2  # what a member's level 1 rejects is in their lower half
+        if all(scores.accepted is None for scores in scored):
+            return Scores(self._combine(utilities))
+        everything = np.ones(len(items), bool)
+        verdicts = np.array([everything if scores.accepted is None else scores.accepted for scores in scored])
+        utilities = (utilities + verdicts) / 2  # what a member's filter rejects is in their lower half
+        accepted = verdicts.all(axis=0) if self._strategy == "least-misery" else verdicts.any(axis=0)
+        return Scores(self._combine(utilities), np.asarray(accepted))
+
+    def _combine(self, utilities: Floats) -> Floats:
+        """Return one score for each item, from members × items utilities."""
         if self._strategy == "least-misery":
-            return Scores(utilities.min(axis=0), None if verdicts is None else verdicts.all(axis=0))
-        values = utilities.mean(axis=0) if self._strategy == "average" else _bargain(utilities)
-        return Scores(values, None if verdicts is None else verdicts.any(axis=0))
+            return utilities.min(axis=0)
+        if self._strategy == "average":
+            return utilities.mean(axis=0)
+        return _nash_scores(utilities)
 
     def explain(self, items: Ints) -> list[Explanation]:
-        """The members' strongest reasons, in turn."""
-        return [
-            Explanation(_in_turn([each.items for each in theirs]), _in_turn([each.attributes for each in theirs]))
-            for theirs in zip(*(member.explain(items) for member in self.members), strict=True)
-        ]
+        """Return the members' strongest reasons for each item, taken in turn."""
+        by_member = [member.explain(items) for member in self.members]
+        explanations = []
+        for of_item in zip(*by_member, strict=True):
+            history_items = _in_turn([explanation.items for explanation in of_item])
+            attributes = _in_turn([explanation.attributes for explanation in of_item])
+            explanations.append(Explanation(history_items, attributes))
+        return explanations
 
 
 def _in_turn(reasons: Sequence[Sequence[Any]]) -> tuple[Any, ...]:
-    mixed = (reason for reason in chain.from_iterable(zip_longest(*reasons)) if reason is not None)
-    return tuple(dict.fromkeys(mixed))[:_REASONS]
+    """Return every member's first reason, then every member's second, and so on, without repeats."""
+    in_turn = chain.from_iterable(zip_longest(*reasons))
+    distinct = dict.fromkeys(reason for reason in in_turn if reason is not None)
+    return tuple(distinct)[:_REASONS]
 
 
 @kernel
-def _bargain(utilities: Floats) -> Floats:
-    """Nash: take the item that most raises the product of the members' totals. Its score is the log of that rise."""
-    members, count = utilities.shape
-    totals, values, rises, left = np.full(members, 1e-3), np.empty(count), np.empty(count), np.ones(count)
-    for _ in range(count):
-        for item in range(count):
-            rises[item] = left[item]
-        for member in range(members):
-            inverse = 1 / totals[member]
-            for item in range(count):
-                rises[item] *= 1 + utilities[member, item] * inverse
-        best = 0
-        for item in range(count):
-            if rises[item] > rises[best]:
-                best = item
-        values[best], left[best] = np.log(rises[best]), 0
-        for member in range(members):
+def _nash_scores(utilities: Floats) -> Floats:
+    """Score items by Nash bargaining: keep taking the item that most raises the product of the members' totals.
+
+    An item's score is the logarithm of the factor by which it raised the product.
+    """
+    # The same steps in NumPy add 1.1 ms to a group's list, which takes about 4 ms.
+    n_members, n_items = utilities.shape
+    totals = np.full(n_members, 1e-3)
+    scores = np.empty(n_items)
+    available = np.ones(n_items)
+    for _ in range(n_items):
+        rises = available.copy()
+        for member in range(n_members):
+            inverse_total = 1 / totals[member]
+            for item in range(n_items):
+                rises[item] *= 1 + utilities[member, item] * inverse_total
+        best = rises.argmax()
+        scores[best] = np.log(rises[best])
+        available[best] = 0
+        for member in range(n_members):
             totals[member] += utilities[member, best]
-    return values
+    return scores

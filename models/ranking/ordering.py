@@ -1,4 +1,4 @@
-"""The list, for any method: accepted candidates, then rejected ones, then other eligible items by popularity."""
+"""Order any method's scores into a list: accepted candidates, then rejected ones, then other items by popularity."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -7,14 +7,15 @@ import numpy as np
 
 from models.core.data import Bools, Floats, Ints
 from models.core.method import Profile, Scores, lookup, top
-from models.numerics.kernels import brief_kernel
 
 
 class Tier(IntEnum):
-    ACCEPTED = 0
-    REJECTED = 1
-    POPULAR = 2
-    EXPLORED = 3
+    """How an item got into a list. A lower tier sorts first."""
+
+    ACCEPTED = 0  # a candidate that passed the method's filter (level 1), or any candidate if there is no filter
+    REJECTED = 1  # a candidate that did not pass
+    POPULAR = 2  # fills the list when the candidates run out
+    EXPLORED = 3  # drawn at random
 
 
 class Ranking(NamedTuple):
@@ -25,42 +26,43 @@ class Ranking(NamedTuple):
     tiers: Ints
 
     def take(self, positions: Ints | slice) -> "Ranking":
+        """Return the items at these positions."""
         return Ranking(self.items[positions], self.scores[positions], self.tiers[positions])
 
     def sorted(self) -> "Ranking":
+        """Return the items by tier, then by falling score, then by index."""
         scores = self.scores.astype(np.float32, copy=False)
-        order = _keys(self.items, scores.view(np.int32), self.tiers).argsort()
-        return Ranking(self.items.take(order), scores.take(order), self.tiers.take(order))
+        positions = np.lexsort((self.items, -scores, self.tiers))
+        return Ranking(self.items, scores, self.tiers).take(positions)
 
     def followed_by(self, rest: "Ranking") -> "Ranking":
-        return Ranking._make(map(np.concatenate, zip(self, rest, strict=True)))
-
-
-@brief_kernel
-def _keys(items: Ints, score_bits: Ints, tiers: Ints) -> Ints:
-    """Tier, falling score and item in one number, which sorts several times as fast as the three would."""
-    keys = np.empty(len(items), np.int64)
-    for at in range(len(items)):
-        size = score_bits[at] & 0x7FFFFFFF  # a float's bits rise with its size
-        keys[at] = ((np.int64(tiers[at]) << 32) + (size if score_bits[at] < 0 else -size) << 29) + items[at]
-    return keys
+        return Ranking(
+            np.concatenate([self.items, rest.items]),
+            np.concatenate([self.scores, rest.scores]),
+            np.concatenate([self.tiers, rest.tiers]),
+        )
 
 
 EMPTY = Ranking(np.empty(0, np.int32), np.empty(0, np.float32), np.empty(0, np.int8))
 
 
 def order(items: Ints, scores: Scores) -> Ranking:
-    tiers = np.zeros(len(items), np.int8) if scores.accepted is None else (~scores.accepted).view(np.int8)
+    """Return scored items as a ranking, with the accepted ones first."""
+    tiers = np.full(len(items), Tier.ACCEPTED, np.int8)
+    if scores.accepted is not None:
+        tiers[~scores.accepted] = Tier.REJECTED
     return Ranking(items, scores.values, tiers).sorted()
 
 
 def rank(profile: Profile, items: Ints) -> Ranking:
-    """Order exactly these items."""
-    return order(items, profile.score(items)) if len(items) else EMPTY
+    """Score and order exactly these items."""
+    if not len(items):
+        return EMPTY
+    return order(items, profile.score(items))
 
 
 def fill(pool: Ranking, popularity: Floats, eligible: Bools, count: int) -> Ranking:
-    """The first `count` items: the pool, then the most popular of the other eligible items."""
+    """Return the first `count` items of the pool. If it is too short, add the most popular other eligible items."""
     missing = count - len(pool.items)
     if missing <= 0:
         return pool.take(slice(count))
@@ -68,10 +70,14 @@ def fill(pool: Ranking, popularity: Floats, eligible: Bools, count: int) -> Rank
     others[pool.items] = False
     likes = lookup(popularity, np.arange(len(others)))
     items = top(likes, others, missing)
-    items = items[np.lexsort((items, -likes[items]))]
-    return pool.followed_by(Ranking(items, likes[items], np.full(len(items), Tier.POPULAR, np.int8)))
+    popular = Ranking(items, likes[items], np.full(len(items), Tier.POPULAR, np.int8))
+    return pool.followed_by(popular.sorted())
 
 
 def recommend(profile: Profile, popularity: Floats, eligible: Bools, count: int) -> Ranking:
-    """The pool does not depend on `count`, so a shorter list is always the start of a longer one."""
-    return fill(rank(profile, profile.candidates(eligible)), popularity, eligible, count)
+    """Return a user's best `count` eligible items.
+
+    The candidates do not depend on `count`, so a shorter list is always the start of a longer one.
+    """
+    pool = rank(profile, profile.candidates(eligible))
+    return fill(pool, popularity, eligible, count)
