@@ -1,4 +1,8 @@
-"""Ratings, items and users, read from files as people save them and written back."""
+"""Read ratings, items and users from files as people save them, and write them back.
+
+A read has three steps. `formats/` turns the bytes into a table of text cells. `columns/` finds each field's column
+and reads its values. `parsed_file.py` then separates the good rows from the bad.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -8,8 +12,8 @@ from storage.files.options import ReadOptions
 if TYPE_CHECKING:
     from storage.files.entities import read_entities
     from storage.files.export import write_entities, write_frames, write_ratings, write_rejects
+    from storage.files.parsed_file import ParsedFile
     from storage.files.ratings import read_ratings
-    from storage.files.reading import ParsedFile
 
 __all__ = [
     "ParsedFile",
@@ -21,11 +25,21 @@ __all__ = [
     "write_ratings",
     "write_rejects",
 ]
-_MODULES = {"ParsedFile": "reading", "read_entities": "entities", "read_ratings": "ratings"}
+
+_MODULE_OF = {
+    "ParsedFile": "parsed_file",
+    "read_entities": "entities",
+    "read_ratings": "ratings",
+    "write_entities": "export",
+    "write_frames": "export",
+    "write_ratings": "export",
+    "write_rejects": "export",
+}
 
 
 def __getattr__(name: str) -> Any:
-    """Imports on first use, so that a command which only declares the options does not load Polars."""
-    if name not in __all__:
+    """Import a name on its first use, so that a command which only declares the options does not load Polars."""
+    if name not in _MODULE_OF:
         raise AttributeError(name)
-    return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'export')}"), name)
+    module = import_module(f"{__name__}.{_MODULE_OF[name]}")
+    return getattr(module, name)

@@ -1,10 +1,9 @@
-"""Writing tables, one frame at a time."""
+"""Write tables as CSV, JSON Lines or Parquet, one frame at a time."""
 
 import secrets
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -15,7 +14,7 @@ from cascade_errors import InvalidError
 from storage.files.formats.formula_guard import guard
 from storage.files.formats.parquet import as_text
 from storage.files.formats.table import LINE, REASON
-from storage.files.reading import DISPLACED, ParsedFile
+from storage.files.parsed_file import RENAMED_COLUMNS, ParsedFile
 
 Target = Path | BinaryIO
 Frames = Iterable[pl.DataFrame]
@@ -23,35 +22,56 @@ Writer = Callable[[BinaryIO, Iterator[pl.DataFrame]], None]
 
 
 def write_frames(target: Target, frames: Frames, schema: Mapping[str, Any]) -> int:
-    """Writes the schema's columns in the format that the suffix names, and returns the number of rows."""
+    """Write the schema's columns, and return the number of rows.
+
+    A path's suffix names the format. A stream gets CSV.
+    """
     return _write(target, frames, schema, _WRITERS)
 
 
 def write_ratings(target: Target, frames: Frames) -> int:
-    schema = dict.fromkeys(["user_id", "item_id", "rating", "timestamp", "event"], pl.String) | {"rating": pl.Float64}
-    dated = (frame.with_columns(as_text(frame["timestamp"].cast(pl.Datetime("us")))) for frame in frames)
-    return write_frames(target, dated, schema)
+    """Write ratings with their times as ISO 8601 text, and return the number of rows."""
+    schema = {
+        "user_id": pl.String,
+        "item_id": pl.String,
+        "rating": pl.Float64,
+        "timestamp": pl.String,
+        "event": pl.String,
+    }
+    return write_frames(target, map(_with_iso_times, frames), schema)
 
 
 def write_entities(target: Target, kind: Literal["items", "users"], frames: Frames) -> int:
-    """Attributes stay one JSON object: columns could not keep `"7"` apart from `7`, nor be known in advance."""
-    id_field = f"{kind[:-1]}_id"
-    schema = {id_field: pl.String, "attributes": pl.String} | ({"hidden": pl.Boolean} if kind == "items" else {})
-    named = (frame.rename({"id": id_field}) for frame in frames)
-    return _write(target, named, schema, _WRITERS | {".jsonl": partial(_write_jsonl, embedded="attributes")})
+    """Write items or users, and return the number of rows.
+
+    Attributes stay one JSON object: columns could not keep `"7"` apart from `7`, nor be known in advance.
+    """
+    id_field = "item_id" if kind == "items" else "user_id"
+    schema: dict[str, Any] = {id_field: pl.String, "attributes": pl.String}
+    if kind == "items":
+        schema["hidden"] = pl.Boolean
+    renamed = (frame.rename({"id": id_field}) for frame in frames)
+    writers = _WRITERS | {".jsonl": _write_entities_jsonl}
+    return _write(target, renamed, schema, writers)
 
 
-def write_rejects(path: Path, reading: ParsedFile) -> int:
-    names = {"line": LINE, "reason": REASON} | {aside: name for name, aside in DISPLACED.items()}
-    rejects = reading.rejects.rename(names, strict=False)
+def write_rejects(path: Path, parsed: ParsedFile) -> int:
+    """Write a file's bad rows with their original cells, so that they can be mended and imported. Return how many."""
+    original_names = {renamed: name for name, renamed in RENAMED_COLUMNS.items()}
+    rejects = parsed.rejects.rename({"line": LINE, "reason": REASON} | original_names, strict=False)
     return write_frames(path, [rejects], rejects.schema)
+
+
+def _with_iso_times(frame: pl.DataFrame) -> pl.DataFrame:
+    times = frame["timestamp"].cast(pl.Datetime("us"))
+    return frame.with_columns(as_text(times))
 
 
 def _write(target: Target, frames: Frames, schema: Mapping[str, Any], writers: Mapping[str, Writer]) -> int:
     count = 0
 
     def conformed() -> Iterator[pl.DataFrame]:
-        """An empty frame leads, so that there is always one to take a header from."""
+        """Yield the frames in the schema's shape. An empty one leads, so that there is always a header to write."""
         nonlocal count
         yield pl.DataFrame(schema=schema)
         for frame in frames:
@@ -60,16 +80,18 @@ def _write(target: Target, frames: Frames, schema: Mapping[str, Any], writers: M
 
     if not isinstance(target, Path):
         _write_csv(target, conformed())
-    elif writer := writers.get(target.suffix.lower()):
-        with _replacing(target) as stream:
-            writer(stream, conformed())
-    else:
+        return count
+    writer = writers.get(target.suffix.lower())
+    if writer is None:
         raise InvalidError(f"cannot tell a format from the name {target.name!r}; end it in {', '.join(writers)}")
+    with _replacing(target) as stream:
+        writer(stream, conformed())
     return count
 
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
+    """Open a draft beside the path, which replaces it only once it is written whole."""
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         try:
@@ -85,21 +107,27 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
 def _write_csv(stream: BinaryIO, frames: Iterator[pl.DataFrame]) -> None:
     def write(columns: list[pl.Series]) -> None:
         frame = pl.DataFrame({str(index): column for index, column in enumerate(columns)})
-        stream.write(frame.with_columns(guard(pl.col(pl.String))).write_csv(include_header=False).encode())
+        guarded = frame.with_columns(guard(pl.col(pl.String)))
+        stream.write(guarded.write_csv(include_header=False).encode())
 
-    write([pl.Series([name]) for name in next(frames).columns])
+    # The header is written as a row, so that its names are guarded too.
+    names = next(frames).columns
+    write([pl.Series([name]) for name in names])
     for frame in frames:
         write([column if column.dtype.is_numeric() else as_text(column) for column in frame])
 
 
-def _write_jsonl(stream: BinaryIO, frames: Iterator[pl.DataFrame], embedded: str | None = None) -> None:
-    """`embedded` names a column that is JSON already."""
+def _write_jsonl(stream: BinaryIO, frames: Iterator[pl.DataFrame]) -> None:
     for frame in frames:
-        if embedded is None:
-            stream.write(frame.write_ndjson().encode())
-            continue
+        stream.write(frame.write_ndjson().encode())
+
+
+def _write_entities_jsonl(stream: BinaryIO, frames: Iterator[pl.DataFrame]) -> None:
+    """Write JSON Lines in which the attributes, which are JSON text already, stand as an object."""
+    for frame in frames:
         for row in frame.iter_rows(named=True):
-            stream.write(orjson.dumps(row | {embedded: orjson.Fragment(row[embedded])}) + b"\n")
+            row["attributes"] = orjson.Fragment(row["attributes"])
+            stream.write(orjson.dumps(row) + b"\n")
 
 
 def _write_parquet(stream: BinaryIO, frames: Iterator[pl.DataFrame]) -> None:
@@ -107,8 +135,9 @@ def _write_parquet(stream: BinaryIO, frames: Iterator[pl.DataFrame]) -> None:
     with tempfile.TemporaryDirectory(dir=Path(stream.name).parent, prefix=".") as folder:
         parts = []
         for index, frame in enumerate(frames):
-            parts.append(Path(folder, str(index)))
-            frame.write_parquet(parts[-1], compression="lz4")
+            part = Path(folder, str(index))
+            frame.write_parquet(part, compression="lz4")
+            parts.append(part)
         pl.scan_parquet(parts, glob=False, hive_partitioning=False).sink_parquet(stream)
 
 

@@ -1,4 +1,4 @@
-"""How large a file may be."""
+"""The limits on a file's size, rows and columns."""
 
 from collections.abc import Collection
 
@@ -9,10 +9,11 @@ MAX_ROWS = 100_000_000
 MAX_COLUMNS = 5_000
 # Real tables shrink 3 to 30 times; a file made to fill the memory, 1,000 times.
 MAX_EXPANSION = 200
-FREE_EXPANSION = 64 * 2**20
+FREE_EXPANSION = 64 * 2**20  # any file may expand to this size
 
 
 def check_size(size: int, packed_size: int | None = None) -> None:
+    """Refuse a file of too many bytes, or one that has expanded too far from its packed size."""
     if size > MAX_BYTES:
         raise InvalidError(f"the file holds more than {MAX_BYTES // 2**30} GiB; import it in parts")
     if packed_size is not None and size > max(FREE_EXPANSION, MAX_EXPANSION * packed_size):
@@ -23,13 +24,15 @@ def check_size(size: int, packed_size: int | None = None) -> None:
 
 
 def check_rows(rows: int) -> None:
+    """Refuse a file of too many rows."""
     if rows > MAX_ROWS:
         raise InvalidError(f"the file has more than {MAX_ROWS:,} rows; import it in parts")
 
 
 def check_columns(names: Collection[str]) -> None:
+    """Refuse too many columns, or a name that Polars would take for a pattern."""
     if len(names) > MAX_COLUMNS:
         raise InvalidError(f"the file has more than {MAX_COLUMNS:,} columns")
     for name in names:
-        if name == "*" or (name.startswith("^") and name.endswith("$")):  # Polars would take it for a pattern
+        if name == "*" or (name.startswith("^") and name.endswith("$")):
             raise InvalidError(f"a column cannot be called {name!r}; rename it")

@@ -1,4 +1,4 @@
-"""What a user can say about a file that does not speak for itself."""
+"""The options that say how to read a file."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -13,6 +13,8 @@ ATTRIBUTE_TYPES = ("text", "number", "boolean", "date", "tags", "vector")
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """The reading options of `cascade import`. Whatever is left at None is detected from the file."""
+
     encoding: str | None = None  # --encoding
     separator: str | None = None  # --separator
     quotes: bool = True  # --no-quotes
@@ -26,11 +28,14 @@ class ReadOptions:
     time_unit: str | None = None  # --time-unit
 
     def __post_init__(self) -> None:
-        for option, value, choices in [
-            ("--decimal", self.decimal, DECIMALS),
-            ("--date-order", self.date_order, DATE_ORDERS),
-            ("--time-unit", self.time_unit, TIME_UNITS),
-            *(("--type", name, ATTRIBUTE_TYPES) for name in self.types.values()),
-        ]:
-            if value is not None and value not in choices:
-                raise InvalidError(f"{value!r} is not one of {', '.join(map(repr, choices))}", option)
+        _check_choice("--decimal", self.decimal, DECIMALS)
+        _check_choice("--date-order", self.date_order, DATE_ORDERS)
+        _check_choice("--time-unit", self.time_unit, TIME_UNITS)
+        for attribute_type in self.types.values():
+            _check_choice("--type", attribute_type, ATTRIBUTE_TYPES)
+
+
+def _check_choice(option: str, value: str | None, choices: Collection[str]) -> None:
+    if value is not None and value not in choices:
+        listed = ", ".join(repr(choice) for choice in choices)
+        raise InvalidError(f"{value!r} is not one of {listed}", option)

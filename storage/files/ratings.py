@@ -1,4 +1,4 @@
-"""Reading a file of ratings."""
+"""Read a file of ratings, likes and events."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -8,18 +8,20 @@ from typing import BinaryIO
 import polars as pl
 
 from cascade_errors import InvalidError
-from storage.files.columns.fields import EVENT, RATINGS, Fields, key, listing
+from storage.files.columns.fields import EVENT, RATINGS, Fields, listing, name_key
+from storage.files.columns.ids import read_ids
 from storage.files.columns.numbers import plain_numbers
 from storage.files.columns.times import look_like_times, read_times
+from storage.files.faults import Fault
 from storage.files.formats.source import read_table
 from storage.files.formats.table import Table
 from storage.files.options import ReadOptions
-from storage.files.reading import Fault, ParsedFile, read_ids, sort_out
+from storage.files.parsed_file import ParsedFile, split_rows
 
-SCHEMA = pl.Schema(
-    {"user_id": pl.String, "item_id": pl.String, "rating": pl.Float64, "timestamp": pl.Int64, "event": pl.String}
-)
-_VERDICTS = {"like", "liked", "vote", "thumb", "thumbs", "label", "recommended", "feedback"}
+_SCHEMA = {"user_id": pl.String, "item_id": pl.String, "rating": pl.Float64, "timestamp": pl.Int64, "event": pl.String}
+_TYPE_NAMES = {"user_id": "id", "item_id": "id", "rating": "number", "timestamp": "time", "event": "text"}
+# A column with one of these names may hold dislikes as well as likes.
+_VERDICT_COLUMNS = {"like", "liked", "vote", "thumb", "thumbs", "label", "recommended", "feedback"}
 
 
 def read_ratings(
@@ -29,86 +31,111 @@ def read_ratings(
     *,
     events: Collection[str] = (),
 ) -> ParsedFile:
-    fields = Fields(RATINGS | EVENT if events else RATINGS, options)
+    """Read and check a file. Its good rows have `user_id`, `item_id`, `rating`, `timestamp` and `event`.
+
+    A rating outside `scale` makes a bad row, and so does an event that is not among `events`. Without `events`, no
+    column of events is looked for.
+    """
+    known_names = RATINGS | EVENT if events else RATINGS
+    fields = Fields(known_names, options)
     table = read_table(source, fields)
-    columns = _match(table, fields)
-    read = {field: read_ids(table, field, columns[field]) for field in fields.required}
-    if "rating" in columns:
-        read["rating"] = _read_values(table, columns["rating"], options.decimal, scale)
-    if "timestamp" in columns:
-        read["timestamp"] = read_times(table, columns["timestamp"], options)
-    if "event" in columns:
-        read["event"] = _read_events(table, columns["event"], events, read["rating"][0] if "rating" in read else None)
-    absent = {
-        field: pl.repeat(None, table.rows.height, dtype=SCHEMA[field], eager=True) for field in SCHEMA.keys() - read
+    columns = _match_columns(table, fields)
+    _check_unused_columns(table, fields, columns)
+
+    values = {}
+    faults = []
+    for field, dtype in _SCHEMA.items():
+        if field not in columns:
+            values[field] = pl.repeat(None, table.rows.height, dtype=dtype, eager=True)
+            continue
+        column = columns[field]
+        if field == "rating":
+            values[field], found = _read_rating_column(table, column, options.decimal, scale)
+        elif field == "timestamp":
+            values[field], found = read_times(table, column, options)
+        elif field == "event":
+            values[field], found = _read_event_column(table, column, events, values["rating"])
+        else:
+            values[field], found = read_ids(table, field, column)
+        faults += found
+
+    notes = {
+        "types": {column: _TYPE_NAMES[field] for field, column in columns.items()},
+        "ignored": [column for column in table.columns if column not in columns.values()],
     }
-    values = pl.DataFrame({field: read[field][0] if field in read else absent[field] for field in SCHEMA})
-    faults = [fault for _, found in read.values() for fault in found]
-    types = {"user_id": "id", "item_id": "id", "rating": "number", "timestamp": "time", "event": "text"}
-    ignored = [column for column in table.columns if column not in columns.values()]
-    notes = {"types": {column: types[field] for field, column in columns.items()}, "ignored": ignored}
-    reading = sort_out(table, values, faults, columns, notes)
-    likes = (reading.rows["rating"].is_null() & reading.rows["event"].is_null()).sum()
-    if likes and reading.rows["rating"].count():
-        reading.notes["warnings"].append(f"rows without a rating ({likes:,}) are likes")
-    return reading
+    parsed = split_rows(table, pl.DataFrame(values), faults, columns, notes)
+    is_like = parsed.rows["rating"].is_null() & parsed.rows["event"].is_null()
+    if is_like.any() and parsed.rows["rating"].count():
+        parsed.notes["warnings"].append(f"rows without a rating ({is_like.sum():,}) are likes")
+    return parsed
 
 
-def _match(table: Table, fields: Fields) -> dict[str, str]:
-    """Field to column, with a second look at what is left over."""
-    has_header = table.notes.get("header", True)
-    columns = fields.match(table.columns, has_header)
-    by_position = not has_header and "rating" not in fields.options.columns
-    if by_position and list(columns)[2:] == ["rating"] and look_like_times(table.rows[columns["rating"]]):
+def _match_columns(table: Table, fields: Fields) -> dict[str, str]:
+    """Return each field's column. Without a header, a third and last column may hold times in place of ratings."""
+    columns = fields.match(table.columns, table.has_header)
+    by_position = not table.has_header and "rating" not in fields.options.columns
+    ends_with_rating = list(columns) == ["user_id", "item_id", "rating"]
+    if by_position and ends_with_rating and look_like_times(table.rows[columns["rating"]]):
         columns["timestamp"] = columns.pop("rating")
+    return columns
+
+
+def _check_unused_columns(table: Table, fields: Fields, columns: dict[str, str]) -> None:
+    """Refuse a file whose ratings may stand under an unknown name, and warn of one whose times may."""
     settled = {*columns.values(), *fields.ignored(table.columns)}
-    for column in (column for column in table.columns if column not in settled):
+    all_likes = "rating" not in columns and "event" not in columns
+    for column in table.columns:
+        if column in settled:
+            continue
         # Ratings under an unknown name would all be stored as likes, the worst of them too.
-        if not {"rating", "event"} & set(columns) and _look_like_ratings(table.rows[column]):
+        if all_likes and _look_like_ratings(table.rows[column]):
             raise InvalidError(
                 f"there is no rating column, but {column!r} may be one; pass --column rating={quote(column)} "
                 f"if it is, or --ignore {quote(column)} to read every row as a like"
             )
         if "timestamp" not in columns and look_like_times(table.rows[column]):
             table.warnings.append(f"the rows are undated; --column timestamp={quote(column)} would date them")
-    return columns
 
 
 def _look_like_ratings(cells: pl.Series) -> bool:
     sample = cells.drop_nulls().head(1000)
-    if key(cells.name) in _VERDICTS:
+    if name_key(cells.name) in _VERDICT_COLUMNS:
         return sample.n_unique() > 1
-    numbers = sample.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).drop_nulls()
-    count_rows = len(numbers) > 2 and (numbers.diff() == 1).all()
-    small = 2 * len(numbers) > len(sample) and numbers.is_between(-10, 10).all()
-    return small and not count_rows and not (numbers == 1).all()
+    with_points = sample.str.replace(",", ".", literal=True)
+    numbers = with_points.cast(pl.Float64, strict=False).drop_nulls()
+    mostly_numbers = 2 * len(numbers) > len(sample)
+    are_small = numbers.is_between(-10, 10).all()
+    are_row_numbers = len(numbers) > 2 and (numbers.diff() == 1).all()
+    are_all_ones = (numbers == 1).all()
+    return mostly_numbers and are_small and not are_row_numbers and not are_all_ones
 
 
-def _read_values(
+def _read_rating_column(
     table: Table, column: str, decimal: str | None, scale: tuple[float, float] | None
 ) -> tuple[pl.Series, list[Fault]]:
     cells = table.rows[column]
     ratings = cells.cast(pl.Float64, strict=False)
     if ratings.null_count() > cells.null_count():
-        ratings = ratings.fill_null(plain_numbers(table, column, cells, decimal).cast(pl.Float64))
-    unread = (cells != "") & ~ratings.is_finite().fill_null(False)
-    faults = [Fault(unread, "is not a number", "rating", column)]
+        respelled = plain_numbers(table, column, cells, decimal)
+        ratings = ratings.fill_null(respelled.cast(pl.Float64))
+    is_number = ratings.is_finite().fill_null(False)
+    faults = [Fault((cells != "") & ~is_number, "is not a number", "rating", column)]
     if scale:
         low, high = scale
-        faults.append(Fault(~ratings.is_between(low, high), f"is off the scale {low:g} to {high:g}", "rating", column))
+        off_scale = ~ratings.is_between(low, high)
+        faults.append(Fault(off_scale, f"is off the scale {low:g} to {high:g}", "rating", column))
     return ratings, faults
 
 
-def _read_events(
-    table: Table, column: str, allowed: Collection[str], ratings: pl.Series | None
+def _read_event_column(
+    table: Table, column: str, allowed: Collection[str], ratings: pl.Series
 ) -> tuple[pl.Series, list[Fault]]:
     cells = table.rows[column].replace("", None)
-    spellings = {name.lower(): name for name in allowed} | {name: name for name in allowed}
-    events = cells.replace_strict(spellings, default=cells.str.to_lowercase(), return_dtype=pl.String)
-    events = events.replace_strict(spellings, default=None, return_dtype=pl.String)
+    by_lower_case = {name.lower(): name for name in allowed}
+    events = cells.str.to_lowercase().replace_strict(by_lower_case, default=None, return_dtype=pl.String)
     unknown = cells.is_not_null() & events.is_null()
-    faults = [Fault(unknown, f"is not one of {listing(sorted(allowed))}", "event", column)]
-    if ratings is not None:
-        both = events.is_not_null() & ratings.is_not_null()
-        faults.append(Fault(both, "stands beside a rating; a row has one or the other", "event", column))
-    return events, faults
+    beside_rating = events.is_not_null() & ratings.is_not_null()
+    return events, [
+        Fault(unknown, f"is not one of {listing(sorted(allowed))}", "event", column),
+        Fault(beside_rating, "stands beside a rating; a row has one or the other", "event", column),
+    ]

@@ -1,41 +1,44 @@
-"""Numbers written with a decimal point or a decimal comma."""
+"""Read numbers that are written with a decimal point or a decimal comma, and with marks between the thousands."""
 
 import polars as pl
 
 from cascade_errors import InvalidError
+from storage.files.columns.cells import keep_where
 from storage.files.formats.table import Table
 
 
-def _spelled_with(cells: pl.Series, decimal: str) -> pl.Series:
-    """Each cell as Python would spell the number, or null if it is none under this decimal mark."""
-    group = rf"[{',' if decimal == '.' else '.'}'’\p{{Zs}}]"
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)"
-    valid = cells.str.contains(rf"^[+\-−]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?$")
-    plain = cells.str.replace_all(group, "").str.replace_many([",", "−"], [".", "-"])
-    return pl.select(pl.when(valid).then(plain)).to_series()
-
-
 def count_numbers(cells: pl.Series) -> int:
-    return max(_spelled_with(cells, decimal).count() for decimal in ".,")
+    """Return how many cells are numbers, under the decimal mark that fits more of them."""
+    return max(_respelled(cells, decimal).count() for decimal in ".,")
 
 
 def plain_numbers(table: Table, column: str, cells: pl.Series, decimal: str | None) -> pl.Series:
-    """Cells respelled for `float`, null where they are no numbers. The mark that fits more of them is the column's."""
-    point, comma = _spelled_with(cells, "."), _spelled_with(cells, ",")
+    """Return the cells as text that `float` reads, with null where they are no numbers.
+
+    Without `decimal`, the column's mark is the one that fits more cells. Raise InvalidError if both fit equally, and
+    give different numbers.
+    """
+    with_point = _respelled(cells, ".")
+    with_comma = _respelled(cells, ",")
     in_workbook = table.notes["format"] == "xlsx"
     if in_workbook:
-        # A sheet's real numbers come with a point and no trailing zero. Among text, 1.234 could be either.
-        real = (cells == point) & ~cells.str.contains(r"\.\d*0$")
-        if real.all() and point.count() == cells.count():
-            return point
-        unsure = real & (point != comma)
-        comma = pl.select(pl.when(unsure).then(None).when(real).then(point).otherwise(comma)).to_series()
+        # A sheet's numeric cells arrive with a point and no trailing zero, whatever mark its text cells use.
+        is_numeric = (cells == with_point) & ~cells.str.contains(r"\.\d*0$")
+        if is_numeric.all() and with_point.count() == cells.count():
+            return with_point
+        # Among text cells with a decimal comma, 1.234 could be either kind of cell.
+        unsure = (is_numeric & (with_point != with_comma)).fill_null(False)
+        with_comma = keep_where(with_point.zip_with(is_numeric, with_comma), ~unsure)
+
     if decimal:
-        return point if decimal == "." else comma
-    if point.count() != comma.count():
-        return point if point.count() > comma.count() else comma
+        return with_point if decimal == "." else with_comma
+    if with_point.count() > with_comma.count():
+        return with_point
+    if with_comma.count() > with_point.count():
+        return with_comma
+
     # 1,234 is always in doubt; 1.234 only where a spreadsheet of a decimal-comma country may be the source.
-    in_doubt = point != comma
+    in_doubt = with_point != with_comma
     if table.notes.get("separator") != ";" and not in_workbook:
         in_doubt &= cells.str.contains(",", literal=True)
     if in_doubt.any():
@@ -44,4 +47,16 @@ def plain_numbers(table: Table, column: str, cells: pl.Series, decimal: str | No
             "name the decimal mark with --decimal . or --decimal ,",
             column,
         )
-    return point
+    return with_point
+
+
+def _respelled(cells: pl.Series, decimal: str) -> pl.Series:
+    """Return each cell as Python would spell the number, or null if it is none under this decimal mark."""
+    other_mark = "," if decimal == "." else "."
+    thousands_mark = rf"[{other_mark}'’\p{{Zs}}]"
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{thousands_mark}[0-9]{{3}})+)"
+    digits = rf"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)"
+    is_number = cells.str.contains(rf"^[+\-−]?{digits}(?:[eE][+-]?[0-9]+)?$")
+    ungrouped = cells.str.replace_all(thousands_mark, "")
+    plain = ungrouped.str.replace_many([",", "−"], [".", "-"])
+    return keep_where(plain, is_number)

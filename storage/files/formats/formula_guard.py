@@ -10,8 +10,12 @@ _END = r"\s'*"
 
 
 def guard(text: pl.Expr) -> pl.Expr:
-    return text.str.replace(f"^({_START})", "'${1}").str.replace(f"({_END})$", "${1}'")
+    """Add an apostrophe before a start that a spreadsheet would run or trim, and after a closing space."""
+    start_guarded = text.str.replace(f"^({_START})", "'${1}")
+    return start_guarded.str.replace(f"({_END})$", "${1}'")
 
 
 def unguard(text: pl.Expr) -> pl.Expr:
-    return text.str.replace(f"^'({_START})", "${1}").str.replace(f"({_END})'$", "${1}")
+    """Take off the apostrophes that `guard` adds."""
+    start_unguarded = text.str.replace(f"^'({_START})", "${1}")
+    return start_unguarded.str.replace(f"({_END})'$", "${1}")

@@ -1,4 +1,4 @@
-"""JSON Lines, and JSON arrays of objects."""
+"""Read JSON Lines, and JSON arrays of objects."""
 
 import io
 import json
@@ -14,53 +14,65 @@ from cascade_errors import InvalidError, NoRowsError
 from storage.files.formats.table import BOOKKEEPING, LINE, REASON, REST, Table
 from storage.files.limits import check_columns, check_rows
 
+# An object or an array, perhaps below a few lines of comment.
 JSON_START = re.compile(rb'\s*(?:(?://|#|```).*\s+){0,20}(?:\{\s*["}]|\[\s*[\[{\]])')
-# An array, alone or as the only list in an object, as in {"items": [...]}.
-_ARRAY = re.compile(r'\s*(\{\s*"\w+"\s*:\s*(?=\[\s*\{))?\[')
-_DOCUMENT = re.compile(rb'\s*(?:\[|\{\s*\n|\{\s*"\w+"\s*:\s*\[\s*\{)')
-_GAP = re.compile(r"[\s,]*")
+# JSON whose records are not one a line: an array, an indented object, or an object that starts with an array.
+_DOCUMENT_START = re.compile(rb'\s*(?:\[|\{\s*\n|\{\s*"\w+"\s*:\s*\[\s*\{)')
+# An array, alone or wrapped in an object, as in {"items": [...]}.
+_ARRAY_START = re.compile(r'\s*(?P<wrapper>\{\s*"\w+"\s*:\s*(?=\[\s*\{))?\[')
+_NEXT_VALUE = re.compile(r"[^\s,]")
 _BATCH_ROWS = 20_000
 
 
 def read_json(data: bytes) -> Table:
-    """`data` is UTF-8."""
-    is_document = bool(_DOCUMENT.match(data))
-    texts = _elements(data.decode()) if is_document else _lines(data)
-    frames, literals = [pl.DataFrame(schema={LINE: pl.UInt32})], []
-    names: dict[str, None] = {}
-    while batch := list(islice(texts, _BATCH_ROWS)):
-        records = [_record(text) for _, text in batch]
-        present = {name: None for record in records for name in record if name not in (LINE, "")}
-        names |= present
-        check_rows(batch[-1][0])
-        check_columns(names)
-        columns = [_column(name, [record.get(name) for record in records]) for name in present]
+    """Return the table in UTF-8 JSON, with a column for each name that any record has."""
+    is_document = bool(_DOCUMENT_START.match(data))
+    numbered_texts = _elements(data.decode()) if is_document else _lines(data)
+    cell_frames = [pl.DataFrame(schema={LINE: pl.UInt32})]
+    literal_frames = []
+    all_names: set[str] = set()
+    while batch := list(islice(numbered_texts, _BATCH_ROWS)):
         lines = pl.Series(LINE, [line for line, _ in batch], pl.UInt32)
-        frames.append(pl.DataFrame([lines, *(cells for cells, _ in columns)]))
-        literals.append(pl.DataFrame([lines, *(marks for _, marks in columns)]))
-    rows = pl.concat(frames, how="diagonal")
-    if not names:
+        check_rows(lines[-1])
+        records = [_parse_record(text) for _, text in batch]
+        names = dict.fromkeys(name for record in records for name in record if name)
+        all_names.update(names)
+        check_columns(all_names)
+        columns = [_column(name, records) for name in names]
+        cell_frames.append(pl.DataFrame([lines, *(cells for cells, _ in columns)]))
+        literal_frames.append(pl.DataFrame([lines, *(is_literal for _, is_literal in columns)]))
+    if not all_names:
         raise NoRowsError
-    if set(names) == {REASON, REST}:
+
+    rows = pl.concat(cell_frames, how="diagonal")
+    if all_names == {REASON, REST}:  # no record could be read
         raise InvalidError(f"line {rows[LINE][0]}: {rows[REASON][0]}")
+    notes = {"format": "json" if is_document else "jsonl"}
     is_rejects_file = LINE.encode() in data[:100]
-    marks = None if is_rejects_file else pl.concat(literals, how="diagonal").fill_null(False)
-    return Table(rows, {"format": "json" if is_document else "jsonl"}, marks)
+    if is_rejects_file:  # its cells were all written as text, so their types must be inferred again
+        return Table(rows, notes)
+    literals = pl.concat(literal_frames, how="diagonal").fill_null(False)
+    return Table(rows, notes, literals)
 
 
 def _lines(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """Yield each line that is not empty, after its number."""
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
-    return ((line, text) for line, text in enumerate(io.BytesIO(data), 1) if not text.isspace())
+    for line, text in enumerate(io.BytesIO(data), 1):
+        if not text.isspace():
+            yield line, text
 
 
 def _elements(text: str) -> Iterator[tuple[int, bytes]]:
-    """The values of an array, or of a file of indented objects, each with the line on which it starts."""
-    array = _ARRAY.match(text)
+    """Yield each value of an array, or of a file of indented objects, after the line on which it starts."""
+    array = _ARRAY_START.match(text)
     decoder = json.JSONDecoder()
-    line, counted, end = 1, 0, array.end() if array else 0
-    while (start := _GAP.match(text, end).end()) < len(text) and text[start] != "]":  # type: ignore[union-attr]
-        line, counted = line + text.count("\n", counted, start), start
+    line = 1
+    previous_start = 0
+    start = _next_value(text, array.end() if array else 0)
+    while start < len(text) and text[start] != "]":
+        line += text.count("\n", previous_start, start)
         try:
             _, end = decoder.raw_decode(text, start)
         except RecursionError:
@@ -68,28 +80,52 @@ def _elements(text: str) -> Iterator[tuple[int, bytes]]:
         except ValueError as error:
             raise InvalidError(f"the file is not valid JSON: {error}") from None
         yield line, text[start:end].encode()
-    closing = r"\s*" if not array else r"\][^\[]*\}\s*" if array[1] else r"\]\s*"
+        previous_start = start
+        start = _next_value(text, end)
+
+    if not array:
+        closing = r"\s*"
+    elif array["wrapper"]:
+        closing = r"\][^\[]*\}\s*"
+    else:
+        closing = r"\]\s*"
     if not re.fullmatch(closing, text[start:]):
         raise InvalidError(f"the JSON after line {line} is cut off, or is more than one list of objects")
 
 
-def _record(text: bytes) -> dict[str, Any]:
+def _next_value(text: str, position: int) -> int:
+    """Return the first position from here on that holds neither a space nor a comma, or the text's end."""
+    found = _NEXT_VALUE.search(text, position)
+    return found.start() if found else len(text)
+
+
+def _parse_record(text: bytes) -> dict[str, Any]:
+    """Return the JSON object in the text. For anything else, return a record of the REASON and the text."""
     try:
         record = orjson.loads(text.rstrip(b", \r\n"))
-        if type(record) is dict:
-            if len(text) > 500:
-                orjson.dumps(record)  # it writes less depth than it reads
-            return {name: record[name] for name in record if name not in BOOKKEEPING} if LINE in record else record
-        reason = "is not a JSON object"
     except orjson.JSONDecodeError as error:
-        reason = f"is not valid JSON: {error.msg}, at character {error.pos + 1}"
-    except orjson.JSONEncodeError:
-        reason = "is nested too deeply"
+        return _bad_record(text, f"is not valid JSON: {error.msg}, at character {error.pos + 1}")
+    if type(record) is not dict:
+        return _bad_record(text, "is not a JSON object")
+    if len(text) > 500:  # orjson reads deeper nesting than it writes, and a shorter text cannot nest that deep
+        try:
+            orjson.dumps(record)
+        except orjson.JSONEncodeError:
+            return _bad_record(text, "is nested too deeply")
+    if LINE in record:
+        return {name: value for name, value in record.items() if name not in BOOKKEEPING}
+    return record
+
+
+def _bad_record(text: bytes, reason: str) -> dict[str, Any]:
     return {REASON: reason, REST: text.decode(errors="replace").strip()}
 
 
-def _column(name: str, values: list[Any]) -> tuple[pl.Series, pl.Series]:
-    """The values as text, and which of them are literals."""
-    marks = [value is not None and type(value) is not str for value in values]
-    cells = [orjson.dumps(value).decode() if mark else value for value, mark in zip(values, marks, strict=True)]
-    return pl.Series(name, cells, pl.String), pl.Series(name, marks, pl.Boolean)
+def _column(name: str, records: list[dict[str, Any]]) -> tuple[pl.Series, pl.Series]:
+    """Return the records' values of one name as text, and which of them are literals."""
+    values = [record.get(name) for record in records]
+    is_literal = [value is not None and type(value) is not str for value in values]
+    cells = [
+        orjson.dumps(value).decode() if literal else value for value, literal in zip(values, is_literal, strict=True)
+    ]
+    return pl.Series(name, cells, pl.String), pl.Series(name, is_literal, pl.Boolean)

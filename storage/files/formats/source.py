@@ -1,4 +1,4 @@
-"""From a path or a stream to a table. Content tells the format, since standard input has no name."""
+"""Read a path or a stream into a table. The content tells the format, since standard input has no name."""
 
 import codecs
 import gzip
@@ -24,20 +24,27 @@ from storage.files.formats.workbook import read_workbook
 from storage.files.limits import check_size
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_CHUNK = 2**22
+_CHUNK_BYTES = 2**22
+
+# The bytes with which each format starts.
+_GZIP = b"\x1f\x8b"
+_PARQUET = b"PAR1"
+_ZIP = b"PK\x03\x04"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
 def read_table(source: Path | BinaryIO, fields: Fields) -> Table:
+    """Return the file's cells. Raise InvalidError if it cannot be read, or NoRowsError if it has no rows."""
     with _refusing_damage():
         data = _load(source)
-        if data.startswith(b"\x1f\x8b"):
+        if data.startswith(_GZIP):
             packed = io.BytesIO(data)
             data = _drain(gzip.GzipFile(fileobj=packed), packed)
-        if data.startswith(b"PAR1") and b"\0" in data:
+        if data.startswith(_PARQUET) and b"\0" in data:  # text may start with these letters too
             table = read_parquet(data)
-        elif data.startswith(b"PK\x03\x04"):
+        elif data.startswith(_ZIP):
             table = read_workbook(data, fields)
-        elif data.startswith(b"\xd0\xcf\x11\xe0"):
+        elif data.startswith(_OLD_EXCEL):
             raise InvalidError("the file is an .xls workbook, or has a password; save it as plain .xlsx or CSV")
         else:
             data, encoding = _to_utf8(data, fields.options.encoding)
@@ -50,6 +57,7 @@ def read_table(source: Path | BinaryIO, fields: Fields) -> Table:
 
 @contextmanager
 def _refusing_damage() -> Iterator[None]:
+    """Turn the errors that the libraries raise for a damaged file into InvalidError."""
     try:
         yield
     except (
@@ -63,8 +71,8 @@ def _refusing_damage() -> Iterator[None]:
         pl.exceptions.PolarsError,
         pl.exceptions.PanicException,
     ) as error:
-        cause = str(error).partition("\n")[0][:200]
-        raise InvalidError(f"the file cannot be read: {cause}") from None
+        first_line, _, _ = str(error).partition("\n")
+        raise InvalidError(f"the file cannot be read: {first_line[:200]}") from None
 
 
 def _load(source: Path | BinaryIO) -> bytes:
@@ -76,14 +84,17 @@ def _load(source: Path | BinaryIO) -> bytes:
 
 
 def _drain(stream: BinaryIO | gzip.GzipFile, packed: BinaryIO | None = None) -> bytes:
+    """Read a stream of unknown length, within the size limits. `packed` is the gzip data that it unpacks."""
     buffer = io.BytesIO()
-    while chunk := stream.read(_CHUNK):
+    while chunk := stream.read(_CHUNK_BYTES):
         buffer.write(chunk)
-        check_size(buffer.tell(), packed.tell() if packed else None)
+        packed_size = packed.tell() if packed else None
+        check_size(buffer.tell(), packed_size)
     return buffer.getvalue()
 
 
 def _to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """Return the text as UTF-8, and the name of the encoding that it had."""
     if encoding is None:
         found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
         if found["encoding"] in ("ascii", "utf-8"):

@@ -10,18 +10,22 @@ from tests.support.clients import KEY, LocalClient
 
 
 def contents(store):
+    """Return every table's rows, less the two counters that a restore moves on."""
+    found = {}
     with store.snapshot() as connection:
-        found = {
-            table.name: [row._asdict() for row in connection.execute(sa.select(table).order_by(*table.primary_key))]
-            for table in tables.metadata.sorted_tables
-        }
-    del found["cascade_state"][0]["generation"], found["cascade_state"][0]["keys_revision"]
+        for table in tables.metadata.sorted_tables:
+            rows = connection.execute(sa.select(table).order_by(*table.primary_key))
+            found[table.name] = [row._asdict() for row in rows]
+    (state,) = found["cascade_state"]
+    del state["generation"]
+    del state["keys_revision"]
     return found
 
 
 @pytest.mark.parametrize("onto", ["sqlite", "postgres"])
 def test_a_restore_makes_a_running_store_equal_to_the_source(api, cascade, variables, tmp_path, request, onto):
-    planted.load(api).rate('a "quoted",\r\n\\. id', "\\N", 3.3)
+    planted.load(api)
+    api.rate('a "quoted",\r\n\\. id', "\\N", 3.3)
     api.ok("DELETE", "/users/jazz-fan-1")
     api.train("trending")
     api.ok("POST", "/admin/retrain")
@@ -48,9 +52,12 @@ def test_a_restore_makes_a_running_store_equal_to_the_source(api, cascade, varia
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_file_that_is_no_whole_backup_changes_nothing(api, cascade, tmp_path):
     planted.load(api)
-    file, before = tmp_path / "backup", contents(api.store)
+    before = contents(api.store)
+    file = tmp_path / "backup"
     cascade("backup", file)
-    for damaged in (file.read_bytes()[:20_000], b"user_id,item_id\n" * 99, b""):
+    cut_off = file.read_bytes()[:20_000]
+    csv_file = b"user_id,item_id\n" * 99
+    for damaged in (cut_off, csv_file, b""):
         file.write_bytes(damaged)
         assert "not a backup" in cascade("restore", file, "--replace", code=1).stderr
     assert "the store itself" in cascade("backup", api.store.file, code=1).stderr

@@ -12,26 +12,36 @@ HEADER = "user_id,item_id,rating,timestamp\n"
 
 
 def imported(cascade, kind, text, *options):
-    return json.loads(cascade("import", kind, "-", "--json", *options, stdin=text).stdout)
+    """Import the text, and return the command's summary."""
+    finished = cascade("import", kind, "-", "--json", *options, stdin=text)
+    return json.loads(finished.stdout)
 
 
 def test_a_first_import_takes_the_smallest_usual_scale_and_says_so(cascade, api):
-    assert (
-        "0.5 to 5 (the smallest usual"
-        in cascade("import", "ratings", "-", stdin=HEADER + "007,a,0.5,1\n7,a,4,1\n").stdout
-    )
-    assert (api.history("007"), api.history("7")) == ({"a": 0.5}, {"a": 4})
-    assert "line 2" in cascade("import", "ratings", "-", stdin=HEADER + "ann,a,9,1\n", code=1).stderr
+    first = cascade("import", "ratings", "-", stdin=HEADER + "007,a,0.5,1\n7,a,4,1\n")
+    assert "0.5 to 5 (the smallest usual" in first.stdout
+    assert api.history("007") == {"a": 0.5}
+    assert api.history("7") == {"a": 4}
+
+    off_scale = cascade("import", "ratings", "-", stdin=HEADER + "ann,a,9,1\n", code=1)
+    assert "line 2" in off_scale.stderr
 
 
 def test_a_bad_row_stops_the_import_unless_it_is_set_aside(cascade, api, tmp_path):
-    text, scale = HEADER + "ann,a,9,1\nann,b,55,1\n", ("--scale", 0, 10, "--like", 8)
+    text = HEADER + "ann,a,9,1\nann,b,55,1\n"
+    scale = ("--scale", 0, 10, "--like", 8)
     error = cascade("import", "ratings", "-", *scale, stdin=text, code=1).stderr
-    assert all(part in error for part in ("line 3", "55", "0 to 10", "--rejects"))
-    assert (api.history("ann"), api.ok("GET", "/admin/scale")["high"]) == ({}, 5)
-    assert imported(cascade, "ratings", text, *scale, "--rejects", tmp_path / "bad.csv")["rejected"] == 1
-    assert (api.history("ann"), api.ok("GET", "/admin/scale")["like"]) == ({"a": 9}, 8)
-    assert "55" in (tmp_path / "bad.csv").read_text()
+    assert "line 3: rating: '55' is off the scale 0 to 10" in error
+    assert "--rejects" in error
+    assert api.history("ann") == {}
+    assert api.ok("GET", "/admin/scale")["high"] == 5
+
+    rejects = tmp_path / "bad.csv"
+    summary = imported(cascade, "ratings", text, *scale, "--rejects", rejects)
+    assert summary["rejected"] == 1
+    assert api.history("ann") == {"a": 9}
+    assert api.ok("GET", "/admin/scale")["like"] == 8
+    assert "55" in rejects.read_text()
 
 
 def test_a_file_follows_the_rules_of_posted_ratings(cascade, api):
@@ -40,7 +50,9 @@ def test_a_file_follows_the_rules_of_posted_ratings(cascade, api):
     api.ok("DELETE", "/users/ann/ratings/withdrawn")
     rows = "ann,newer,1,10\nann,withdrawn,1,10\nann,a,2,20\nann,a,3,10\nann,b,1,10\nann,b,4,10\n"
     summary = imported(cascade, "ratings", HEADER + rows)
-    assert (summary["rows"], summary["duplicates"], summary["skipped_as_deleted"]) == (6, 2, 1)
+    assert summary["rows"] == 6
+    assert summary["duplicates"] == 2
+    assert summary["skipped_as_deleted"] == 1
     assert api.history("ann") == {"newer": 5, "a": 2, "b": 4}
 
 
@@ -71,23 +83,30 @@ def test_an_export_imports_into_an_equal_store(cascade, api, variables, tmp_path
         return files
 
     assert all(file.exists() for file in export("empty").values())
-    planted.load(api).ok("PUT", "/users/007", {"attributes": {"age": 30}})
+
+    planted.load(api)
+    api.ok("PUT", "/users/007", {"attributes": {"age": 30}})
     api.ok("PATCH", "/items/jazz-1", {"hidden": True})
     api.rate("007", "=a/b")
     api.rate("007", "=a/b", event="view", timestamp=1000)
     api.rate("007", "jazz-1", event="cart")
     first = export("first")
+
     variables.update(CASCADE_HOME=str(tmp_path / "other"), CASCADE_DATABASE_URL="")
-    rows = [json.loads(cascade("import", kind, file, "--json").stdout)["rows"] for kind, file in first.items()]
-    assert rows == [61, 61, len(planted.ratings()) + 3]
-    assert [file.read_bytes() for file in export("second").values()] == [file.read_bytes() for file in first.values()]
+    expected_rows = {"items": 61, "users": 61, "ratings": len(planted.ratings()) + 3}
+    for kind, file in first.items():
+        summary = json.loads(cascade("import", kind, file, "--json").stdout)
+        assert summary["rows"] == expected_rows[kind]
+    for kind, file in export("second").items():
+        assert file.read_bytes() == first[kind].read_bytes()
 
 
 @pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
 def test_the_documented_psql_pipes_load_and_sync(postgres, variables, api, tmp_path):
     application = postgres.new_database()
     page = Path(__file__).parents[3] / "docs/your-data.md"
-    script = next(block for block in page.read_text().split("```") if "\\copy" in block).removeprefix("sh")
+    blocks = page.read_text().split("```")
+    script = next(block for block in blocks if "\\copy" in block).removeprefix("sh")
     shell = f'cascade() {{ {" ".join(COMMAND)} "$@"; }}\n{script}'
     environment = os.environ | variables | {"APP_DB": application, "PATH": f"{postgres.binaries}:{os.environ['PATH']}"}
 
@@ -108,7 +127,8 @@ def test_the_documented_psql_pipes_load_and_sync(postgres, variables, api, tmp_p
     }
     assert api.ok("GET", "/users/007/ratings")["items"][0]["timestamp"] == "2024-03-14T09:30:00.120000Z"
     change_and_sync("DELETE FROM products WHERE id = 2; UPDATE reviews SET stars = 1, updated_at = now()")
-    assert (api.history("007"), api.top("stranger")) == ({"1": 1}, ["1"])
+    assert api.history("007") == {"1": 1}
+    assert api.top("stranger") == ["1"]
 
 
 def test_a_sync_of_users_does_not_bring_back_a_deleted_one(cascade, api):

@@ -25,7 +25,9 @@ FRAME = pl.DataFrame(
         "tags": ["x|y", "{z}"],
     }
 )
-PIECES = [*(bytes([byte]) for byte in b"\",;\n\r\t\0\xff{}[]|\\' -.0e"), b"", b"::", b"null", b"9" * 20, b"\xc3\xa9"]
+# What a damaged file may have in place of a few of its bytes.
+SINGLE_BYTES = [bytes([byte]) for byte in b"\",;\n\r\t\0\xff{}[]|\\' -.0e"]
+PIECES = [*SINGLE_BYTES, b"", b"::", b"null", b"9" * 20, "é".encode()]
 
 
 def ratings(data):
@@ -84,11 +86,18 @@ def test_a_file_that_expands_too_far_is_refused():
 
 
 def intact_files():
-    parquet, sheet = io.BytesIO(), io.BytesIO()
+    parquet = io.BytesIO()
     FRAME.write_parquet(parquet)
+    sheet = io.BytesIO()
     FRAME.write_excel(sheet)
-    texts = [FRAME.write_csv(), FRAME.write_csv(separator=";", include_header=False), FRAME.write_ndjson()]
-    return [*(text.encode() for text in [*texts, FRAME.write_json()]), parquet.getvalue(), sheet.getvalue()]
+    return [
+        FRAME.write_csv().encode(),
+        FRAME.write_csv(separator=";", include_header=False).encode(),
+        FRAME.write_ndjson().encode(),
+        FRAME.write_json().encode(),
+        parquet.getvalue(),
+        sheet.getvalue(),
+    ]
 
 
 INTACT = intact_files()
@@ -110,9 +119,11 @@ def test_a_damaged_file_gives_storable_rows_or_a_refusal(which, edits):
     except InvalidError:
         return
     for _, name, attributes, _ in items.rows.rows():
-        assert (parse_id(name), encode_attributes(json.loads(attributes))) == (name, attributes)
+        assert parse_id(name) == name
+        assert encode_attributes(json.loads(attributes)) == attributes
     for _, user, item, rating, timestamp, _ in rated.rows.rows():
-        assert (parse_id(user), parse_id(item)) == (user, item)
+        assert parse_id(user) == user
+        assert parse_id(item) == item
         assert rating is None or 1 <= rating <= 5
         assert timestamp is None or timestamps.EARLIEST <= timestamp <= timestamps.now() + timestamps.MAX_AHEAD
     assert all(rated.rejects["reason"])
@@ -133,11 +144,16 @@ def test_each_row_of_any_csv_dialect_is_kept_or_rejected_at_its_line(rows, separ
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, quoting=quoting, lineterminator=end)
     writer.writerow(["user_id", "item_id", "rating"])
-    expected = []
-    for user, item, rating, gap in rows:
-        text.write(end * gap)
-        expected.append((text.getvalue().count("\n") + 1, user, item, rating))
+    good_rows = []
+    bad_lines = []
+    for user, item, rating, empty_lines in rows:
+        text.write(end * empty_lines)
+        line = text.getvalue().count("\n") + 1
+        if rating <= 5:
+            good_rows.append((line, user, item, rating))
+        else:
+            bad_lines.append(line)
         writer.writerow([user, item, rating])
-    reading = ratings(text.getvalue().encode(encoding))
-    assert reading.rows.drop("timestamp", "event").rows() == [row for row in expected if row[3] <= 5]
-    assert reading.rejects["line"].to_list() == [row[0] for row in expected if row[3] > 5]
+    parsed = ratings(text.getvalue().encode(encoding))
+    assert parsed.rows.drop("timestamp", "event").rows() == good_rows
+    assert parsed.rejects["line"].to_list() == bad_lines

@@ -14,12 +14,14 @@ def read(content, kind="items", **options):
     return read_entities(io.BytesIO(data), ReadOptions(**options), kind)
 
 
-def attributes(reading):
-    return [json.loads(text) for text in reading.rows["attributes"]]
+def attributes(parsed):
+    return [json.loads(text) for text in parsed.rows["attributes"]]
 
 
 def column(cells, name="x", **options):
-    return read(pl.DataFrame({"id": range(len(cells)), name: cells}).write_csv(), **options)
+    """Read a CSV file of items whose one attribute has these cells."""
+    frame = pl.DataFrame({"id": range(len(cells)), name: cells})
+    return read(frame.write_csv(), **options)
 
 
 @pytest.mark.parametrize(
@@ -48,16 +50,19 @@ def column(cells, name="x", **options):
     ],
 )
 def test_a_column_gets_the_type_of_its_cells(cells, kind, values):
-    reading = column(cells)
-    assert reading.notes["types"] == {"x": kind}
-    assert [found.get("x") for found in attributes(reading)] == values
+    parsed = column(cells)
+    assert parsed.notes["types"] == {"x": kind}
+    assert [found.get("x") for found in attributes(parsed)] == values
 
 
 def test_titles_stay_text():
     assert attributes(column(["1984", "300"], "title")) == [{"title": "1984"}, {"title": "300"}]
-    reading = column([f"Song {number}" for number in range(20)] + ["Either|Or"])
-    assert attributes(reading)[-1] == {"x": "Either|Or"}
-    assert "--type x=tags" in reading.notes["warnings"][0]
+
+
+def test_one_bar_in_free_text_makes_no_tags():
+    parsed = column([f"Song {number}" for number in range(20)] + ["Either|Or"])
+    assert attributes(parsed)[-1] == {"x": "Either|Or"}
+    assert "--type x=tags" in parsed.notes["warnings"][0]
 
 
 def test_rare_tag_lists_are_known_by_their_tags():
@@ -67,9 +72,9 @@ def test_rare_tag_lists_are_known_by_their_tags():
 def test_a_stray_word_among_numbers_is_reported_or_refused():
     cells = ["1", "2", "about 3"]
     assert "line 4 has 'about 3'" in column(cells).notes["warnings"][0]
-    reading = column(cells, types={"x": "number"})
-    assert attributes(reading) == [{"x": 1}, {"x": 2}]
-    assert reading.rejects.select("line", "reason").rows() == [(4, "x: 'about 3' is not a valid number value")]
+    parsed = column(cells, types={"x": "number"})
+    assert attributes(parsed) == [{"x": 1}, {"x": 2}]
+    assert parsed.rejects.select("line", "reason").rows() == [(4, "x: 'about 3' is not a valid number value")]
 
 
 @pytest.mark.parametrize(
@@ -81,8 +86,8 @@ def test_doubtful_attributes_are_refused(content, option):
 
 
 def test_json_cells_become_attributes():
-    reading = read('id,attributes,size\na,"{""year"": ""1959""}","{""w"": 2, ""box"": {""h"": 3}}"\n')
-    assert attributes(reading) == [{"year": "1959", "size.w": 2, "size.box.h": 3}]
+    parsed = read('id,attributes,size\na,"{""year"": ""1959""}","{""w"": 2, ""box"": {""h"": 3}}"\n')
+    assert attributes(parsed) == [{"year": "1959", "size.w": 2, "size.box.h": 3}]
 
 
 def test_every_format_gives_the_same_items(workbook):
@@ -117,13 +122,14 @@ def test_a_workbook_may_hold_numbers_and_numbers_as_text(workbook):
 
 
 def test_a_workbook_number_is_never_read_as_thousands(workbook):
-    reading = read(workbook(Items=[["id", "x"], ["a", 1.234], ["b", "1,5"], ["c", "2,5"]]), types={"x": "number"})
-    assert (attributes(reading), reading.rejects["line"].to_list()) == ([{"x": 1.5}, {"x": 2.5}], [2])
+    parsed = read(workbook(Items=[["id", "x"], ["a", 1.234], ["b", "1,5"], ["c", "2,5"]]), types={"x": "number"})
+    assert attributes(parsed) == [{"x": 1.5}, {"x": 2.5}]
+    assert parsed.rejects["line"].to_list() == [2]
 
 
 def test_json_values_keep_their_types():
-    reading = read('{"id": 1, "x": "12"}\n{"id": 2, "x": 12}\n{"id": 3, "attributes": {"x": "a|b"}, "hidden": false}\n')
-    assert attributes(reading) == [{"x": "12"}, {"x": 12}, {"x": "a|b"}]
+    parsed = read('{"id": 1, "x": "12"}\n{"id": 2, "x": 12}\n{"id": 3, "attributes": {"x": "a|b"}, "hidden": false}\n')
+    assert attributes(parsed) == [{"x": "12"}, {"x": 12}, {"x": "a|b"}]
 
 
 def test_users_are_never_hidden():
@@ -131,9 +137,10 @@ def test_users_are_never_hidden():
 
 
 def test_ignored_and_nameless_columns_are_no_attributes():
-    reading = read(",id,artist_id,email\n0,a,b,c\n", ignore=["email"])
-    assert (reading.rows["id"].item(), attributes(reading)) == ("a", [{"artist_id": "b"}])
-    assert reading.notes["ignored"] == ["column_1", "email"]
+    parsed = read(",id,artist_id,email\n0,a,b,c\n", ignore=["email"])
+    assert parsed.rows["id"].item() == "a"
+    assert attributes(parsed) == [{"artist_id": "b"}]
+    assert parsed.notes["ignored"] == ["column_1", "email"]
 
 
 def test_without_a_header_the_id_comes_first():
@@ -157,6 +164,7 @@ def test_a_value_is_not_taken_for_the_header():
     ids=["too large", "totals", "broken JSON", "mixed list", "twice"],
 )
 def test_a_bad_row_is_set_aside_with_its_cause(content, reason):
-    reading = read(content)
-    assert (reading.rows["id"].to_list(), reading.rejects["line"].to_list()) == (["a"], [3])
-    assert reason in reading.rejects["reason"].item()
+    parsed = read(content)
+    assert parsed.rows["id"].to_list() == ["a"]
+    assert parsed.rejects["line"].to_list() == [3]
+    assert reason in parsed.rejects["reason"].item()

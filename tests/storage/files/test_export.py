@@ -51,7 +51,8 @@ def test_exported_ratings_import_back_unchanged(folder, suffix, drawn):
     frame = pl.DataFrame(rows, RATINGS, orient="row")
     path = folder / f"ratings{suffix}"
     assert write_ratings(path, frame.iter_slices(4)) == len(rows)
-    assert read_ratings(path, ReadOptions(), None, events=["view"]).rows.drop("line").rows() == rows
+    parsed = read_ratings(path, ReadOptions(), events=["view"])
+    assert parsed.rows.drop("line").rows() == rows
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -60,16 +61,24 @@ def test_exported_ratings_import_back_unchanged(folder, suffix, drawn):
 def test_exported_entities_import_back_unchanged(folder, suffix, kind, drawn):
     rows = [(name, encoded, hidden if kind == "items" else None) for name, encoded, hidden in drawn]
     path = folder / f"{kind}{suffix}"
-    assert write_entities(path, kind, pl.DataFrame(rows, ENTITIES, orient="row").iter_slices(3)) == len(rows)
-    assert read_entities(path, ReadOptions(), kind).rows.drop("line").rows() == rows
+    frame = pl.DataFrame(rows, ENTITIES, orient="row")
+    assert write_entities(path, kind, frame.iter_slices(3)) == len(rows)
+    parsed = read_entities(path, ReadOptions(), kind)
+    assert parsed.rows.drop("line").rows() == rows
 
 
-def test_exports_have_the_api_field_names_and_iso_times(tmp_path):
+def test_exported_ratings_have_the_api_field_names_and_iso_times():
     stream = io.BytesIO()
-    write_ratings(stream, [pl.DataFrame([("ann", "007", 4.5, 1710408600120000, None)], RATINGS, orient="row")])
+    frame = pl.DataFrame([("ann", "007", 4.5, 1710408600120000, None)], RATINGS, orient="row")
+    write_ratings(stream, [frame])
     assert stream.getvalue() == b"user_id,item_id,rating,timestamp,event\nann,007,4.5,2024-03-14T09:30:00.120Z,\n"
-    write_entities(tmp_path / "i.jsonl", "items", [pl.DataFrame([("a", '{"n":1}', False)], ENTITIES, orient="row")])
-    assert (tmp_path / "i.jsonl").read_text() == '{"item_id":"a","attributes":{"n":1},"hidden":false}\n'
+
+
+def test_exported_json_lines_hold_attributes_as_an_object(tmp_path):
+    path = tmp_path / "items.jsonl"
+    frame = pl.DataFrame([("a", '{"n":1}', False)], ENTITIES, orient="row")
+    write_entities(path, "items", [frame])
+    assert path.read_text() == '{"item_id":"a","attributes":{"n":1},"hidden":false}\n'
 
 
 def test_no_csv_cell_starts_a_formula():
@@ -77,8 +86,10 @@ def test_no_csv_cell_starts_a_formula():
     frame = pl.DataFrame({"=name": texts, "kind": pl.Series(texts, dtype=pl.Categorical), "n": -1, "tags": [["a"]] * 8})
     stream = io.BytesIO()
     write_frames(stream, [frame], frame.schema)
-    rows = list(csv.reader(io.StringIO(stream.getvalue().decode(), newline="")))
-    assert rows == [["'=name", "kind", "n", "tags"], *([f"'{text}", f"'{text}", "-1", '["a"]'] for text in texts)]
+    written = io.StringIO(stream.getvalue().decode(), newline="")
+    header, *rows = csv.reader(written)
+    assert header == ["'=name", "kind", "n", "tags"]
+    assert rows == [[f"'{text}", f"'{text}", "-1", '["a"]'] for text in texts]
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -99,7 +110,8 @@ def test_a_failed_export_leaves_the_old_file_and_nothing_else(tmp_path, suffix):
     path.write_text("old")
     with pytest.raises(RuntimeError, match="the source broke"):
         write_frames(path, frames(), {"n": pl.Int64})
-    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_text() == "old"
 
 
 @pytest.mark.parametrize(("name", "message"), [("a.txt", ".csv, .jsonl, .parquet"), ("no/a.csv", "cannot write")])
@@ -118,7 +130,8 @@ def test_a_target_that_cannot_be_written_is_refused(tmp_path, name, message):
 )
 def test_a_rejects_file_can_be_mended_and_imported(tmp_path, original, suffix):
     path = tmp_path / f"rejects{suffix}"
-    assert write_rejects(path, read_entities(io.BytesIO(original.encode()), ReadOptions(), "items")) == 1
+    parsed = read_entities(io.BytesIO(original.encode()), ReadOptions(), "items")
+    assert write_rejects(path, parsed) == 1
     assert "hidden: 'maybe' is neither true nor false" in path.read_text()
     path.write_text(path.read_text().replace("maybe", "yes"))
     rows = read_entities(path, ReadOptions(), "items").rows
@@ -127,7 +140,8 @@ def test_a_rejects_file_can_be_mended_and_imported(tmp_path, original, suffix):
 
 def test_rejects_from_a_file_without_a_header_gain_one(tmp_path):
     path = tmp_path / "rejects.csv"
-    write_rejects(path, read_ratings(io.BytesIO(b"1::2::3\n4::5::55\n"), ReadOptions(), (1, 5)))
+    parsed = read_ratings(io.BytesIO(b"1::2::3\n4::5::55\n"), ReadOptions(), (1, 5))
+    write_rejects(path, parsed)
     assert read_ratings(path, ReadOptions(), None).rows.rows() == [(2, "4", "5", 55.0, None, None)]
 
 

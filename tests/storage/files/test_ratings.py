@@ -1,7 +1,7 @@
 import gzip
 import io
 import json
-from datetime import UTC, datetime
+from datetime import datetime
 
 import polars as pl
 import pytest
@@ -9,7 +9,6 @@ import pytest
 from cascade_errors import InvalidError
 from storage.files import ReadOptions, read_ratings
 from storage.values import timestamps
-from storage.values.ids import parse_id
 
 HEADER = "user_id,item_id,rating,timestamp\n"
 NAMES = ["user_id", "item_id", "rating", "timestamp"]
@@ -18,7 +17,7 @@ ROWS = [
     ("7", "NA", 2.0, datetime(2023, 1, 2, 9, 0)),
     ("null", "1e5", 0.5, datetime(2022, 6, 7, 0, 30)),
 ]
-EXPECTED = [(*row[:3], int(row[3].replace(tzinfo=UTC).timestamp()) * timestamps.SECOND, None) for row in ROWS]
+EXPECTED = [(user, item, rating, timestamps.from_datetime(time), None) for user, item, rating, time in ROWS]
 
 
 def read(content, scale=(0.5, 5), events=(), **options):
@@ -26,13 +25,21 @@ def read(content, scale=(0.5, 5), events=(), **options):
     return read_ratings(io.BytesIO(data), ReadOptions(**options), scale, events=events)
 
 
-def body(separator=",", time="%Y-%m-%dT%H:%M:%SZ", decimal=".", end="\n", quote=""):
-    rows = [(user, item, f"{rating:g}".replace(".", decimal), f"{at:{time}}") for user, item, rating, at in ROWS]
-    return "".join(separator.join(f"{quote}{cell}{quote}" for cell in row) + end for row in rows)
+def body(separator=",", time_format="%Y-%m-%dT%H:%M:%SZ", decimal=".", end="\n", quote=""):
+    """Return ROWS as the lines of a CSV file."""
+    text = ""
+    for user, item, rating, time in ROWS:
+        cells = [user, item, f"{rating:g}".replace(".", decimal), time.strftime(time_format)]
+        text += separator.join(f"{quote}{cell}{quote}" for cell in cells) + end
+    return text
 
 
-def records(divisor):
-    return [dict(zip(NAMES, (*row[:3], row[3] // divisor), strict=True)) for row in EXPECTED]
+def records(time_unit):
+    """Return ROWS as JSON objects, with epoch times in this unit."""
+    return [
+        {"user_id": user, "item_id": item, "rating": rating, "timestamp": timestamp // time_unit}
+        for user, item, rating, timestamp, _ in EXPECTED
+    ]
 
 
 def parquet():
@@ -41,6 +48,8 @@ def parquet():
     return stream.getvalue()
 
 
+GERMAN_SHEET = "Export;;;\n;;;\nUser;Item;Rating;Time\n" + body(";", "%d.%m.%Y %H:%M", decimal=",") + ";;;\n"
+AMERICAN_SHEET = "USER_ID\tITEM_ID\tRATING\tTIMESTAMP\r\n" + body("\t", "%m/%d/%y %I:%M %p")
 FORMS = {
     "clean": HEADER + body(),
     "gzip": gzip.compress((HEADER + body()).encode()),
@@ -53,27 +62,26 @@ FORMS = {
     "double colons": body("::"),
     "tabs without a header": body("\t"),
     "semicolons without a header": body(";", decimal=","),
-    "German sheet": ("Export;;;\n;;;\nUser;Item;Rating;Time\n" + body(";", "%d.%m.%Y %H:%M", ",") + ";;;\n").encode(
-        "cp1252"
-    ),
-    "American sheet": ("USER_ID\tITEM_ID\tRATING\tTIMESTAMP\r\n" + body("\t", "%m/%d/%y %I:%M %p")).encode("utf-16"),
-    "JSON Lines in milliseconds": "\n".join(map(json.dumps, records(1000))),
+    "German sheet": GERMAN_SHEET.encode("cp1252"),
+    "American sheet": AMERICAN_SHEET.encode("utf-16"),
+    "JSON Lines in milliseconds": "\n".join(map(json.dumps, records(timestamps.MILLISECOND))),
     "JSON array in seconds": json.dumps(records(timestamps.SECOND), indent=2),
-    "JSON list in an object": json.dumps({"ratings": records(1000), "total": 3}),
+    "JSON list in an object": json.dumps({"ratings": records(timestamps.MILLISECOND), "total": 3}),
     "Parquet": parquet(),
 }
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_ratings(form):
-    reading = read(FORMS[form])
-    assert (reading.rows.drop("line").rows(), reading.rejects.height) == (EXPECTED, 0)
-    assert json.loads(json.dumps(reading.notes)) == reading.notes
+    parsed = read(FORMS[form])
+    assert parsed.rows.drop("line").rows() == EXPECTED
+    assert parsed.rejects.is_empty()
+    assert json.loads(json.dumps(parsed.notes)) == parsed.notes
 
 
 def test_a_workbook_gives_the_same_ratings_with_its_row_numbers(workbook):
-    reading = read(workbook(top=2, Notes=[["Read me"]], Data=[["Our ratings"], NAMES, *ROWS]))
-    assert reading.rows.rows() == [(line, *row) for line, row in enumerate(EXPECTED, 5)]
+    parsed = read(workbook(top=2, Notes=[["Read me"]], Data=[["Our ratings"], NAMES, *ROWS]))
+    assert parsed.rows.rows() == [(line, *row) for line, row in enumerate(EXPECTED, 5)]
 
 
 def test_two_fitting_sheets_need_a_choice(workbook):
@@ -84,18 +92,16 @@ def test_two_fitting_sheets_need_a_choice(workbook):
 
 
 def test_an_error_cell_is_a_bad_rating_and_no_like(workbook):
-    reading = read(workbook(Data=[NAMES[:3], [1, 2, float("inf")]]))
-    assert reading.rejects["reason"].to_list() == ["rating: '#DIV/0!' is not a number"]
+    parsed = read(workbook(Data=[NAMES[:3], [1, 2, float("inf")]]))
+    assert parsed.rejects["reason"].to_list() == ["rating: '#DIV/0!' is not a number"]
 
 
 def test_notes_say_what_was_read():
     notes = read("Shop;Film;User;Score\nx;Crème brûlée;Zoë;4\n".encode("cp1252")).notes
-    assert (notes["format"], notes["encoding"], notes["separator"], notes["ignored"]) == (
-        "csv",
-        "cp1252",
-        ";",
-        ["Shop"],
-    )
+    assert notes["format"] == "csv"
+    assert notes["encoding"] == "cp1252"
+    assert notes["separator"] == ";"
+    assert notes["ignored"] == ["Shop"]
     assert notes["columns"] == {"user_id": "User", "item_id": "Film", "rating": "Score"}
 
 
@@ -120,7 +126,7 @@ def test_lines_are_those_of_the_file(content, lines):
         ("a,b,good,", "rating: 'good' is not a number"),
         (",b,4,", "user_id: is missing"),
         ("a,b\0,4,", "must not contain a NUL"),
-        (f"a,{'é' * 257},4,", "has more than 256 characters"),
+        (f"a,{'é' * 257},4,", "must have 1 to 256 characters, not 257"),
         ("a,b,4,2023-02-30", "timestamp: '2023-02-30' is not a date"),
         ("a,b,4,2023-02-03 10:00 EST", "is not a date"),
         ("a,b,4,2999-01-01T00:00:00Z", "is more than a day ahead"),
@@ -132,18 +138,19 @@ def test_lines_are_those_of_the_file(content, lines):
     ],
 )
 def test_a_bad_row_is_set_aside_with_its_cause(row, reason):
-    reading = read(f"{HEADER}{body()}{row}\n{body()}")
-    assert reading.rows.drop("line").rows() == EXPECTED * 2
-    ((line, found, _, item, *_),) = reading.rejects.rows()
-    assert (line, item) == (5, row.split(",")[1])
-    assert reason in found
+    parsed = read(f"{HEADER}{body()}{row}\n{body()}")
+    assert parsed.rows.drop("line").rows() == EXPECTED * 2
+    (reject,) = parsed.rejects.to_dicts()
+    assert reject["line"] == 5
+    assert reject["item_id"] == row.split(",")[1]
+    assert reason in reject["reason"]
 
 
-def test_json_ids_follow_the_rules_of_requests():
-    values = ["42", "42.0", '"42.0"', '" 42"', "4.5", "true", "[1]", "1e30", "null"]
-    reading = read("".join(f'{{"user_id": {value}, "item_id": "a"}}\n' for value in values) + "{broken\n")
-    assert reading.rows["user_id"].to_list() == [parse_id(json.loads(value)) for value in values[:4]]
-    assert reading.rejects["line"].to_list() == [5, 6, 7, 8, 9, 10]
+def test_a_line_of_broken_json_is_a_bad_row():
+    parsed = read('{"user_id": "a", "item_id": "b"}\n{broken\n')
+    assert parsed.rows["line"].to_list() == [1]
+    assert parsed.rejects["line"].to_list() == [2]
+    assert "is not valid JSON" in parsed.rejects["reason"].item()
 
 
 @pytest.mark.parametrize(
@@ -163,11 +170,12 @@ def test_json_ids_follow_the_rules_of_requests():
     ],
 )
 def test_times_in_many_spellings(text, options):
-    assert read(f'{HEADER}a,b,4,"{text}"\n', **options).rows["timestamp"].to_list() == [EXPECTED[0][3]]
+    parsed = read(f'{HEADER}a,b,4,"{text}"\n', **options)
+    assert timestamps.to_iso(parsed.rows["timestamp"].item()) == "2023-11-25T18:05:00Z"
 
 
 @pytest.mark.parametrize(
-    ("content", "message", "options", "row"),
+    ("content", "message", "options", "rating_and_time"),
     [
         (
             "user,item,date\na,b,02/01/1970\n",
@@ -182,6 +190,12 @@ def test_times_in_many_spellings(text, options):
             (None, 12 * timestamps.DAY),
         ),
         ("user,item,date\na,b,45000\n", "--time-unit", {"time_unit": "s"}, (None, 45000 * timestamps.SECOND)),
+        (
+            "user,item,time\na,b,20240115\na,c,15000000\n",
+            "line 2.*looks like a date.*line 3.*--time-unit s",
+            {"time_unit": "s"},
+            (None, 20240115 * timestamps.SECOND),
+        ),
         ('user,item,rating\na,b,"1,250"\n', "--decimal", {"decimal": ","}, (1.25, None)),
         (
             "user,ware,rating\na,b,4\n",
@@ -197,10 +211,12 @@ def test_times_in_many_spellings(text, options):
         ("user#item\na#b\n", "no user_id column", {"separator": "#"}, (None, None)),
     ],
 )
-def test_a_doubtful_file_is_refused_until_an_option_settles_it(content, message, options, row):
+def test_a_doubtful_file_is_refused_until_an_option_settles_it(content, message, options, rating_and_time):
     with pytest.raises(InvalidError, match=message):
         read(content)
-    assert read(content, **options).rows.row(0)[1:5] == ("a", "b", *row)
+    rows = read(content, **options).rows
+    assert rows.select("user_id", "item_id").row(0) == ("a", "b")
+    assert rows.select("rating", "timestamp").row(0) == rating_and_time
 
 
 def test_columns_without_a_header_can_be_picked_by_number():
@@ -221,14 +237,14 @@ def test_the_encoding_can_be_named():
 
 def test_an_accent_far_into_a_file_decides_its_encoding():
     data = ("user,item\n" + "ann,tea\n" * 50_000 + "Zoë,café\n").encode("cp1252")
-    assert read(data).rows.row(-1)[1:3] == ("Zoë", "café")
+    assert read(data).rows.select("user_id", "item_id").row(-1) == ("Zoë", "café")
 
 
 def test_a_row_may_name_an_event_in_place_of_a_rating():
     content = "user,item,rating,event\na,b,,View\na,c,4,\na,d,4,view\na,e,,wink\n"
-    reading = read(content, events=["view"])
-    assert reading.rows.select("rating", "event").rows() == [(None, "view"), (4, None)]
-    assert reading.rejects["reason"].to_list() == [
+    parsed = read(content, events=["view"])
+    assert parsed.rows.select("rating", "event").rows() == [(None, "view"), (4, None)]
+    assert parsed.rejects["reason"].to_list() == [
         "event: 'view' stands beside a rating; a row has one or the other",
         "event: 'wink' is not one of 'view'",
     ]

@@ -1,0 +1,95 @@
+"""Infer the type of an attribute column from its text cells."""
+
+import re
+from collections import Counter
+
+import polars as pl
+
+from storage.files.columns import lists
+from storage.files.columns.dates import are_dates
+from storage.files.columns.fields import name_key
+from storage.files.columns.numbers import count_numbers
+from storage.files.formats.table import Table
+
+_PROSE_COLUMNS = {"title", "name", "description", "summary", "overview", "text", "url"}
+
+_BOOLEAN = r"^(?:(?i:true|false|yes|no)|t|f)$"  # a capital F is more often a sex
+_CODE = r"^(?:0[0-9]+|[0-9]{19,}|\+[0-9]{7,})$"  # digits that are no quantity: 007, a long id, a phone number
+_JSON_OBJECT = r'(?s)^\{\s*(?:"(?:[^"\\]|\\.)*"\s*:.*)?\}$'
+_FULL_YEAR = r"\b\d{4}\b"
+_AMOUNT = r"^\p{Sc}\s?[\d.,]+$|^-?[\d.,]+\s?[\p{Sc}%]$"  # with a currency sign or a percent sign
+_DIGITS_AND_MARKS = r"^[-+]?[\d.,]+$"
+_QUOTE_OR_LEADING_ZERO = re.compile(r'"|(?<![\d.eE+-])0\d')
+
+
+def infer_type(table: Table, column: str, cells: pl.Series) -> str:
+    """Return the type that fits all the cells, or else "text". `cells` holds those of the column that have a value."""
+    if cells.is_empty() or name_key(column) in _PROSE_COLUMNS:
+        return "text"
+    if cells.str.contains(_BOOLEAN).all():
+        return "boolean"
+    number_count = count_numbers(without_currency(cells))
+    if number_count == len(cells):
+        return "text" if cells.str.contains(_CODE).any() else "number"
+    if cells.str.contains(_JSON_OBJECT).all() and (cells != "{}").any():
+        return "json"
+    if cells.str.contains(_FULL_YEAR).all() and are_dates(cells):
+        return "date"
+    if all(lists.is_bracketed(cell) for cell in cells):
+        lengths = _vector_lengths(cells)
+        return "vector" if any(lengths) else "tags"
+    if cells.str.contains("|", literal=True).all() and len(_vector_lengths(cells)) == 1:
+        return "vector"
+    if are_tags(table, column, cells):
+        return "tags"
+    if 2 * number_count >= len(cells) or cells.str.contains(_AMOUNT).all():
+        _warn_of_near_numbers(table, column, cells)
+    return "text"
+
+
+def are_tags(table: Table, column: str, cells: pl.Series) -> bool:
+    """Return whether the bars in a column separate tags.
+
+    A bar in a few titles makes no tag list. A tenth of the cells must have one, or half of what they separate must
+    occur again.
+    """
+    with_bars = cells.filter(cells.str.contains("|", literal=True))
+    if with_bars.is_empty() or name_key(column) in _PROSE_COLUMNS:
+        return False
+    if 10 * len(with_bars) >= len(cells):
+        return True
+    counts = Counter(tag for cell in cells for tag in lists.tags(cell))
+    recurs = [counts[tag] > 1 for cell in with_bars for tag in lists.tags(cell)]
+    if 2 * sum(recurs) >= len(recurs):
+        return True
+    example = table.cite(column, table.rows[column].str.contains("|", literal=True))
+    table.warnings.append(f"{column} is read as text, though {example}; --type {column}=tags splits it")
+    return False
+
+
+def without_currency(cells: pl.Series) -> pl.Series:
+    """Return the cells without their currency sign, if they have only one. Amounts in several are no numbers."""
+    signs = cells.str.extract(r"(\p{Sc})").drop_nulls()
+    if signs.n_unique() != 1:
+        return cells
+    return cells.str.replace(r"^(-?)\p{Sc}\s?|\s?\p{Sc}$", "${1}")
+
+
+def _vector_lengths(cells: pl.Series) -> set[int]:
+    """Return the lengths of the cells as vectors, or an empty set if any cell holds something other than numbers."""
+    lengths = set()
+    for cell in cells:
+        if _QUOTE_OR_LEADING_ZERO.search(cell):  # "12" and 007 are codes
+            return set()
+        try:
+            lengths.add(len(lists.vector(cell)))
+        except ValueError:
+            return set()
+    return lengths
+
+
+def _warn_of_near_numbers(table: Table, column: str, cells: pl.Series) -> None:
+    strays = cells.filter(~cells.str.contains(_DIGITS_AND_MARKS))
+    is_stray = table.rows[column].is_in(strays.implode())
+    cause = table.cite(column, is_stray) if is_stray.any() else "its decimal marks differ"
+    table.warnings.append(f"{column} is read as text, since {cause}; --type {column}=number refuses such rows")
