@@ -20,12 +20,16 @@ def winners(keys: ArrayLike, times: ArrayLike) -> NDArray[np.intp]:
 
     Rows are given in the order in which they were received, with `UNDATED` for a missing time.
     """
-    keys = np.asarray(keys)
-    order = np.lexsort((np.asarray(times), keys))  # by key, then by time; ties keep their order
-    sorted_keys = keys[order]
-    is_last_of_key = np.ones(len(order), bool)
-    is_last_of_key[:-1] = sorted_keys[:-1] != sorted_keys[1:]
-    return order[is_last_of_key]
+    times = np.asarray(times, np.int64)
+    distinct_keys, groups = np.unique(np.asarray(keys), return_inverse=True)
+
+    newest_time = np.full(len(distinct_keys), UNDATED)
+    np.maximum.at(newest_time, groups, times)
+    newest_rows = np.flatnonzero(times == newest_time[groups])
+
+    last_received = np.zeros(len(distinct_keys), np.intp)
+    np.maximum.at(last_received, groups[newest_rows], newest_rows)
+    return last_received
 
 
 def replaces(incoming_time: Any, stored_time: Any) -> sa.ColumnElement[bool]:
