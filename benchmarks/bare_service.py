@@ -19,11 +19,14 @@ from scipy.sparse import csr_matrix
 
 home = Path(os.environ["CASCADE_HOME"])
 url = sa.make_url(os.environ["CASCADE_DATABASE_URL"] or f"sqlite:///{home}/bare.db")
-engine = sa.create_engine(url if url.host is None else url.set(drivername="postgresql+psycopg2"))
+if url.host is not None:
+    url = url.set(drivername="postgresql+psycopg2")
+engine = sa.create_engine(url)
 table = sa.table("bare_ratings", sa.column("user_id"), sa.column("item_id"), sa.column("rating"))
 
 
 def load_file(file: str) -> None:
+    """Replace the table with the ratings of a CSV file."""
     with engine.connect() as connection:
         if engine.name == "sqlite":
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
@@ -34,16 +37,21 @@ def load_file(file: str) -> None:
 
 
 def train() -> None:
+    """Fit ALS to the table, and save it with the items' ids."""
     pairs = pd.read_sql(sa.select(table.c.user_id, table.c.item_id), engine).astype("category")
-    cells = pairs.user_id.cat.codes, pairs.item_id.cat.codes
+    cells = (pairs.user_id.cat.codes, pairs.item_id.cat.codes)
+    matrix = csr_matrix((np.ones(len(pairs), np.float32), cells))
     model = AlternatingLeastSquares(factors=64, regularization=50, random_state=0)
-    model.fit(csr_matrix((np.ones(len(pairs), np.float32), cells)), show_progress=False)
+    model.fit(matrix, show_progress=False)
     model.save(home / "als.npz")
     np.save(home / "items.npy", np.array(pairs.item_id.cat.categories, str))
 
 
 def application() -> flask.Flask:
-    app, model, ids = flask.Flask(__name__), AlternatingLeastSquares.load(home / "als.npz"), np.load(home / "items.npy")
+    """Return the Flask application, with the three calls that the benchmark makes."""
+    app = flask.Flask(__name__)
+    model = AlternatingLeastSquares.load(home / "als.npz")
+    ids = np.load(home / "items.npy")
     indexes = {item_id: index for index, item_id in enumerate(ids.tolist())}
     history = sa.select(table.c.item_id).where(table.c.user_id == sa.bindparam("user_id"))
 
@@ -61,11 +69,15 @@ def application() -> flask.Flask:
             connection.execute(table.insert(), flask.request.get_json(force=True))
         return ""
 
-    app.get("/health/ready")(lambda: "")
+    @app.get("/health/ready")
+    def ready() -> str:
+        return ""
+
     return app
 
 
 def serve(port: str, workers: str) -> None:
+    """Replace this process with gunicorn."""
     gunicorn = str(Path(sys.executable).with_name("gunicorn"))
     options = [
         f"--bind=127.0.0.1:{port}",
@@ -76,15 +88,23 @@ def serve(port: str, workers: str) -> None:
     os.execve(gunicorn, [gunicorn, *options, "bare_service:application()"], os.environ | {"OMP_NUM_THREADS": "1"})
 
 
-if __name__ == "__main__":
+def main() -> None:
+    """Take the same words as `cascade`: `import ratings FILE`, `train` and `serve`. Other options are ignored."""
     parser = argparse.ArgumentParser()
     parser.add_argument("words", nargs="+")
     parser.add_argument("--port")
     parser.add_argument("--workers")
-    given, _ = parser.parse_known_args()
-    if given.words[0] == "import":
-        load_file(given.words[2])
-    elif given.words[0] == "train":
-        train()
-    else:
-        serve(given.port, given.workers)
+    options, _ = parser.parse_known_args()
+    match options.words:
+        case ["import", "ratings", file]:
+            load_file(file)
+        case ["train"]:
+            train()
+        case ["serve"]:
+            serve(options.port, options.workers)
+        case _:
+            parser.error(f"unknown command: {' '.join(options.words)}")
+
+
+if __name__ == "__main__":
+    main()

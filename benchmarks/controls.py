@@ -5,99 +5,154 @@ python -m benchmarks.controls FOLDER...
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from benchmarks.deployment import print_table
 from benchmarks.folders import Folder, read_folder
-from benchmarks.quality import judged_users, mean_ndcg
+from benchmarks.quality import count_items, judged_users, mean_ndcg
 from evaluation.generators import music
 from models import registry, training
-from models.core.data import Dataset, Scale
+from models.core.data import Dataset, Floats, Scale
 from models.core.method import Run
 from models.similarity.personal_metric import fit_personal_metric
 from service.serving import lists
+from service.serving.lists import ListTarget
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
-from service.serving.recommender import subject_of
 from service.training.artifact import Artifact
 from service.training.snapshot import Snapshot
 
 SETTINGS = {
     "Plain": Options(),
-    **{f"`diversity={value}`": Options(diversity=value) for value in (0.3, 0.6, 0.9)},
-    **{f"`explore={value}`": Options(explore=value) for value in (0.1, 0.3)},
+    "`diversity=0.3`": Options(diversity=0.3),
+    "`diversity=0.6`": Options(diversity=0.6),
+    "`diversity=0.9`": Options(diversity=0.9),
+    "`explore=0.1`": Options(explore=0.1),
+    "`explore=0.3`": Options(explore=0.3),
 }
 SUBSETS = [("tempo",), ("year",), ("energy",), ("acousticness",), ("energy", "tempo"), ("acousticness", "year")]
-LISTENERS, NOISE = 120, 0.1
+LISTENERS = 120
+REPORT_NOISE = 0.1
 
 
-def serve(data: Dataset) -> LoadedModel:
+def train_and_load(data: Dataset) -> LoadedModel:
+    """Fit the default method and prepare it for serving, without a store."""
     fitted = training.fit(registry.find(registry.DEFAULT), data, {}, Run())
-    taken = Snapshot(data, [], [str(item) for item in range(data.n_items)], np.ones(data.n_items, bool), {})
-    return LoadedModel.of(1, "", Artifact.of(fitted, taken, 0), {"scale": None, "taken_at": 0, "catalogue_revision": 0})
+    item_ids = [str(item) for item in range(data.n_items)]
+    snapshot = Snapshot(data, user_ids=[], item_ids=item_ids, shown=np.ones(data.n_items, bool), summary={})
+    artifact = Artifact.of(fitted, snapshot, 0)
+    return LoadedModel.of(1, registry.DEFAULT, artifact, {"scale": None, "taken_at": 0, "catalogue_revision": 0})
 
 
 def trade_offs(folder: Folder) -> dict[str, dict[str, float]]:
+    """Return three columns of figures, with a row for each of `SETTINGS`."""
     held = folder.held_out()
-    train, test = folder.dataset(~held), folder.dataset(held)
-    loaded, quality, coverage, spread = serve(train), {}, {}, {}
+    train = folder.dataset(~held)
+    test = folder.dataset(held)
+    loaded = train_and_load(train)
     assert loaded.taste
+    quality = {}
+    items_shown = {}
+    distances = {}
     for name, options in SETTINGS.items():
-        shown = {
-            user: lists.page(loaded, subject_of(loaded, str(user), train.history(user)), options).listed.items
-            for user in judged_users(train, test)
-        }
-        quality[name], coverage[name] = mean_ndcg(shown, test), len(np.unique(np.concatenate(list(shown.values()))))
-        cosines = (np.triu(vectors @ vectors.T, 1).sum() / 45 for vectors in map(loaded.taste.take, shown.values()))
-        spread[name] = 1 - float(np.mean(list(cosines)))  # a list of ten has 45 pairs
+        by_user = {}
+        for user in judged_users(train, test):
+            target = ListTarget.from_history(loaded, str(user), train.history(user))
+            by_user[user] = lists.page(loaded, target, options).listed.items
+        quality[name] = mean_ndcg(by_user, test)
+        items_shown[name] = count_items(by_user)
+        cosines = [mean_cosine(loaded.taste.take(items)) for items in by_user.values()]
+        distances[name] = 1 - float(np.mean(cosines))
     return {
         f"{folder.name}: nDCG@10": quality,
-        f"{folder.name}: items shown": coverage,
-        f"{folder.name}: spread": spread,
+        f"{folder.name}: items shown": items_shown,
+        f"{folder.name}: intra-list distance": distances,
     }
 
 
+def mean_cosine(unit_vectors: Floats) -> float:
+    """Return the mean cosine over all pairs of the vectors."""
+    cosines = unit_vectors @ unit_vectors.T
+    return float(cosines[np.triu_indices(len(cosines), 1)].mean())
+
+
+class ListenerResult(NamedTuple):
+    """How well one listener's own similarity was found."""
+
+    subset_found: bool
+    personal_top_10: float  # the mean true similarity of the ten nearest tracks, by their personal metric
+    common_top_10: float  # the same by the similarity that everyone gets
+
+
 def personal_similarity() -> dict[str, dict[str, float]]:
-    """Each listener judges by one hidden subset, and reports exp(−distance) with noise on random pairs of tracks."""
-    generated, random = music.generate(), np.random.default_rng(0)
-    tracks: list[Any] = [item["attributes"] for item in generated.items]
+    """Return a column of means over simulated listeners, for each number of reports that they make."""
+    data = music_dataset()
+    loaded = train_and_load(data)
+    random = np.random.default_rng(0)
+    columns = {}
+    for n_reports in (5, 10, 20, 50):
+        results = []
+        for listener in range(LISTENERS):
+            subset = SUBSETS[listener % len(SUBSETS)]
+            results.append(simulate_listener(loaded, data.item_attributes, subset, n_reports, random))
+        means = ListenerResult(*np.mean(results, axis=0))
+        columns[f"{n_reports} reports"] = {
+            "Share whose subset is found": means.subset_found,
+            "True similarity of their own top 10": means.personal_top_10,
+            "Of the common top 10": means.common_top_10,
+        }
+    return columns
+
+
+def music_dataset() -> Dataset:
+    """Return the demo's ratings and tracks."""
+    generated = music.generate()
     indexes = {item["item_id"]: index for index, item in enumerate(generated.items)}
-    users = np.unique([row["user_id"] for row in generated.ratings], return_inverse=True)[1]
+    user_ids, users = np.unique([row["user_id"] for row in generated.ratings], return_inverse=True)
     items = [indexes[row["item_id"]] for row in generated.ratings]
     ratings = [row["rating"] for row in generated.ratings]
-    loaded = serve(
-        Dataset.of(Scale(), users, items, ratings, user_attributes=[{}] * (users.max() + 1), item_attributes=tracks)
-    )
+    tracks = [item["attributes"] for item in generated.items]
+    return Dataset.of(Scale(), users, items, ratings, user_attributes=[{}] * len(user_ids), item_attributes=tracks)
+
+
+def simulate_listener(
+    loaded: LoadedModel, tracks: Any, subset: tuple[str, ...], n_reports: int, random: np.random.Generator
+) -> ListenerResult:
+    """The listener judges by a hidden subset of attributes, and reports exp(−distance) with noise on random pairs."""
     assert loaded.taste
     assert loaded.similarity_index
-    results = {}
-    for reports in (5, 10, 20, 50):
-        outcomes = []
-        for listener in range(LISTENERS):
-            hidden = SUBSETS[listener % len(SUBSETS)]
-            points = np.array([[track[name] for name in hidden] for track in tracks], float)
-            points /= points.std(axis=0) * np.sqrt(len(hidden))
-            (first, second), query = random.integers(len(tracks), size=(2, reports)), int(random.integers(len(tracks)))
-            said = np.exp(-np.linalg.norm(points[first] - points[second], axis=1)) + random.normal(0, NOISE, reports)
-            sense = fit_personal_metric(loaded.similarity_index.embeddings, first, second, said.clip(0, 1))
-            truth = np.delete(np.exp(-np.linalg.norm(points - points[query], axis=1)), query)
-            common = loaded.taste.similarities(loaded.taste.take(np.array([query]))[0], len(tracks))
-            own = sense.similarities(query, len(tracks)) if sense else common
-            felt = (truth[np.argsort(-np.delete(scores, query))[:10]].mean() for scores in (own, common))
-            outcomes.append((bool(sense and tuple(sense.names) == hidden), *felt))
-        names = ("Share whose subset is found", "True similarity of their own top 10", "Of the common top 10")
-        results[f"{reports} reports"] = dict(zip(names, np.mean(outcomes, axis=0), strict=True))
-    return results
+    n_tracks = len(tracks)
+    points = np.array([[track[name] for name in subset] for track in tracks], float)
+    points /= points.std(axis=0) * np.sqrt(len(subset))
+
+    def true_similarity(one: Any, other: Any) -> Floats:
+        return np.exp(-np.linalg.norm(points[one] - points[other], axis=1))
+
+    first, second = random.integers(n_tracks, size=(2, n_reports))
+    query = int(random.integers(n_tracks))
+    reported = true_similarity(first, second) + random.normal(0, REPORT_NOISE, n_reports)
+    metric = fit_personal_metric(loaded.similarity_index.embeddings, first, second, reported.clip(0, 1))
+
+    def true_similarity_of_top_10(scores: Floats) -> float:
+        others = np.delete(np.arange(n_tracks), query)
+        nearest = others[np.argsort(-scores[others])[:10]]
+        return float(true_similarity(nearest, query).mean())
+
+    query_vector = loaded.taste.take(np.array([query]))[0]
+    common = loaded.taste.similarities(query_vector, n_tracks)
+    personal = metric.similarities(query, n_tracks) if metric else common
+    subset_found = bool(metric and tuple(metric.names) == subset)
+    return ListenerResult(subset_found, true_similarity_of_top_10(personal), true_similarity_of_top_10(common))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path)
     columns = {}
-    for folder in map(read_folder, parser.parse_args().folders):
-        columns |= trade_offs(folder)
+    for path in parser.parse_args().folders:
+        columns |= trade_offs(read_folder(path))
     if columns:
         print_table(columns)
     print_table(personal_similarity())

@@ -20,6 +20,8 @@ HELD_OUT = 0.2
 
 @dataclass(frozen=True)
 class Folder:
+    """A data folder in memory."""
+
     name: str
     rows: pl.DataFrame  # in the file's order; `user` and `item` are indexes
     user_ids: list[str]  # sorted
@@ -31,36 +33,48 @@ class Folder:
     peers: dict[str, dict[str, float]]
 
     def dataset(self, keep: Bools) -> Dataset:
+        """Return the marked rows as a data set, with all users and items."""
         rows = self.rows.filter(keep)
-        columns = (rows[name].to_numpy() if name in rows.columns else None for name in ("rating", "timestamp"))
+        ratings = rows["rating"].to_numpy() if "rating" in rows.columns else None
+        times = rows["timestamp"].to_numpy() if "timestamp" in rows.columns else None
         return Dataset.of(
             self.scale,
             rows["user"].to_numpy(),
             rows["item"].to_numpy(),
-            *columns,
+            ratings,
+            times,
             user_attributes=[{}] * len(self.user_ids),
             item_attributes=self.attributes,
         )
 
     def held_out(self) -> Bools:
-        """The newest fifth of all rows ("time"), or a fifth of each user's: the newest ("last") or any ("random")."""
+        """Mark the test rows, as the folder's split says.
+
+        That is the newest fifth of all rows ("time"), or a fifth of each user's:
+        the newest ("last") or any ("random").
+        """
         if self.split == "time":
             times = self.rows["timestamp"].to_numpy()
             return times > np.quantile(times, 1 - HELD_OUT)
-        rows = self.rows.with_row_index()[np.random.RandomState(0).permutation(len(self.rows))]
+        shuffled = np.random.RandomState(0).permutation(len(self.rows))
+        rows = self.rows.with_row_index()[shuffled]
         if self.split == "last":
             rows = rows.sort("timestamp", maintain_order=True)
-        late = pl.int_range(pl.len()).over("user") >= ((1 - HELD_OUT) * pl.len().over("user")).ceil()
-        return rows.with_columns(late=late).sort("index")["late"].to_numpy()
+        position_in_history = pl.int_range(pl.len()).over("user")
+        n_kept = ((1 - HELD_OUT) * pl.len().over("user")).ceil()
+        rows = rows.with_columns(held_out=position_in_history >= n_kept)
+        return rows.sort("index")["held_out"].to_numpy()
 
     def unrated_items(self) -> Ints:
-        """A fifth of the described items that have five ratings or more, but at most 500, to hide from training."""
+        """Choose items to hide from training: a fifth of the described ones with five ratings or more, at most 500."""
         counts = np.bincount(self.rows["item"].to_numpy(), minlength=self.described)[: self.described]
         pool = sorted(np.flatnonzero(counts >= 5), key=lambda item: self.item_ids[item])
-        return np.random.RandomState(0).permutation(pool)[: min(500, len(pool) // 5)].astype(np.int32)
+        n_chosen = min(500, len(pool) // 5)
+        return np.random.RandomState(0).permutation(pool)[:n_chosen].astype(np.int32)
 
 
 def read_folder(path: Path) -> Folder:
+    """Read a folder's files, and give its users and items their indexes."""
     settings = json.loads((path / "dataset.json").read_text())
     rows = pl.read_csv(path / "ratings.csv.gz", schema_overrides={"user_id": pl.String, "item_id": pl.String})
     items = pl.read_csv(path / "items.csv.gz", schema_overrides={"item_id": pl.String}, infer_schema_length=None)
@@ -70,24 +84,33 @@ def read_folder(path: Path) -> Folder:
         user=pl.col("user_id").cast(pl.Enum(user_ids)).to_physical(),
         item=pl.col("item_id").cast(pl.Enum(item_ids)).to_physical(),
     )
-    columns = [
-        column.str.split("|")
-        if column.dtype == pl.String and (column.str.contains(r"\|").mean() or 0) > 0.05
-        else column
-        for column in items
-    ]
-    attributes = [
+    n_undescribed = len(item_ids) - len(items)
+    peers_file = path / "peers.json"
+    return Folder(
+        name=path.name,
+        rows=rows,
+        user_ids=user_ids,
+        item_ids=item_ids,
+        attributes=_attributes(items) + [{}] * n_undescribed,
+        described=len(items),
+        scale=Scale(*settings["scale"], settings["like"]) if "scale" in settings else Scale(),
+        split=settings["split"],
+        peers=json.loads(peers_file.read_text()) if peers_file.exists() else {},
+    )
+
+
+def _attributes(items: pl.DataFrame) -> list[dict[str, Any]]:
+    """Return each item's attributes, without the empty ones."""
+    columns = [column.str.split("|") if _holds_tags(column) else column for column in items]
+    return [
         {name: value for name, value in item.items() if value is not None and name != "item_id"}
         for item in pl.DataFrame(columns).iter_rows(named=True)
     ]
-    return Folder(
-        path.name,
-        rows,
-        user_ids,
-        item_ids,
-        attributes + [{}] * (len(item_ids) - len(items)),
-        len(items),
-        Scale(*settings["scale"], settings["like"]) if "scale" in settings else Scale(),
-        settings["split"],
-        json.loads((path / "peers.json").read_text()) if (path / "peers.json").exists() else {},
-    )
+
+
+def _holds_tags(column: pl.Series) -> bool:
+    """Return whether more than one in twenty of the column's values are texts with a bar in them."""
+    if column.dtype != pl.String:
+        return False
+    share_with_bar = column.str.contains("|", literal=True).mean() or 0
+    return share_with_bar > 0.05

@@ -9,6 +9,7 @@ import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -16,7 +17,10 @@ from urllib.parse import quote, urlencode
 from benchmarks import shop
 from benchmarks.deployment import Deployment, median_ms, print_table
 
-Timings = Iterator[tuple[str, float]]
+Timings = Iterator[tuple[str, float]]  # what was timed, and its milliseconds
+Body = Callable[[int], Any]  # makes a request's body from the number of the repeat
+
+# In these URLs, {n} stands for the number of the repeat.
 OPTIONS = {
     "filter": "filter=" + quote("tags IN ('d1', 'd2', 'd3') AND price < 50"),
     "a new filter each time": "filter=" + quote("tags != 'd1' AND price < 50.") + "{n}",
@@ -40,6 +44,7 @@ READS = """
 
 
 def commands(deployment: Deployment, folder: Path) -> Timings:
+    """Time each command once. They also fill the store, and train versions 1 and 2."""
     for words in (
         "--help",
         "import items items.csv",
@@ -57,18 +62,18 @@ def commands(deployment: Deployment, folder: Path) -> Timings:
         "methods",
         "keys list",
     ):
-        arguments = [folder / word if "." in word else word for word in words.split()]
+        arguments = [folder / word if "." in word else word for word in words.split()]  # a word with a dot is a file
         yield f"`cascade {words}`", 1000 * deployment.run(*arguments).seconds
 
 
 def lists(deployment: Deployment, size: shop.Size) -> Timings:
-    """Each call has its own seed, so that none is answered from the cache."""
+    """Time every kind of list. Each GET has its own seed, so that it is not answered from the cache."""
 
     def get(user: str, query: str = "") -> float:
         url = f"/users/{user}/recommendations?seed={{seed}}&{query}".rstrip("&")
         return median_ms(lambda n: deployment.call("GET", url.format(n=n, seed=time.time_ns() % 2**31)))
 
-    def post(url: str, body: Callable[[int], Any]) -> float:
+    def post(url: str, body: Body) -> float:
         return median_ms(lambda n: deployment.call("POST", url, body(n)))
 
     yield "A cached list", median_ms(lambda n: deployment.call("GET", "/users/c0/recommendations"))
@@ -82,92 +87,120 @@ def lists(deployment: Deployment, size: shop.Size) -> Timings:
     some = [f"p{item}" for item in range(min(size.items, 5000))]
     yield "Ranking up to 5,000 candidates", post("/recommendations", lambda n: {"user_id": f"c{n}", "candidates": some})
     for strategy in ("average", "nash"):
-        members = [[f"c{n + member}" for member in range(5)] for n in range(300)]
-        body = [{"user_ids": user_ids, "strategy": strategy} for user_ids in members]
-        yield f"A list for a group of 5, {strategy}", post("/groups/recommendations", body.__getitem__)
+        yield f"A list for a group of 5, {strategy}", post("/groups/recommendations", partial(group_of_five, strategy))
     pairs = [{"user_id": f"c{n % 100}", "item_id": f"p{n}"} for n in range(1000)]
     yield "1,000 predictions for 100 users", post("/predictions", lambda n: {"pairs": pairs})
 
 
+def group_of_five(strategy: str, n: int) -> dict[str, Any]:
+    return {"user_ids": [f"c{n + member}" for member in range(5)], "strategy": strategy}
+
+
+def time_call(deployment: Deployment, method: str, url: str, body: Body = lambda n: None) -> float:
+    return median_ms(lambda n: deployment.call(method, url.format(n=n), body(n)))
+
+
 def reads(deployment: Deployment) -> Timings:
-    reports = [{"item_id": f"p{n}", "other_item_id": f"p{n + 50 - n % 2}", "similarity": 1 - n % 2} for n in range(20)]
+    """Time every other GET, with the dashboard's pages."""
+    report_similarities(deployment)
+    sign_in(deployment)
+    for url in READS.split():
+        yield f"`GET {url}`", time_call(deployment, "GET", url)
+
+
+def report_similarities(deployment: Deployment) -> None:
+    """Give the user c0 a personal metric: items are alike if they are of one department."""
+    reports = []
+    for item in range(20):
+        alike = item % 2 == 0
+        other = item + shop.DEPARTMENTS if alike else item + shop.DEPARTMENTS - 1
+        reports.append({"item_id": f"p{item}", "other_item_id": f"p{other}", "similarity": int(alike)})
     deployment.call("POST", "/users/c0/similarities", reports)
+
+
+def sign_in(deployment: Deployment) -> None:
+    """Sign in to the dashboard, and send its cookie with every later request."""
     page, content = deployment.send("GET", "/dashboard/sign-in")
-    form = urlencode(
-        {"key": deployment.key, "csrf_token": re.findall(r'"csrf_token" value="(.+?)"', content.decode())[0]}
-    )
+    csrf_token = re.findall(r'"csrf_token" value="(.+?)"', content.decode())[0]
+    form = urlencode({"key": deployment.key, "csrf_token": csrf_token})
     headers = {"Cookie": page.getheader("Set-Cookie"), "Content-Type": "application/x-www-form-urlencoded"}
     page, _ = deployment.send("POST", "/dashboard/sign-in", form.encode(), **headers)
     deployment.headers["Cookie"] = page.getheader("Set-Cookie")
-    for url in READS.split():
-        yield f"`GET {url}`", median_ms(lambda n, url=url: deployment.call("GET", url.format(n=n)))
 
 
 def writes(deployment: Deployment) -> Timings:
-    def then_list(method: str, url: str, body: Callable[[int], Any]) -> float:
+    """Time every kind of write. These go last, because they change the data."""
+    timed = partial(time_call, deployment)
+
+    def with_list(method: str, url: str, body: Body) -> float:
         def step(n: int) -> None:
             deployment.call(method, url.format(n=n), body(n))
             deployment.call("GET", f"/users/c{n}/recommendations")
 
         return median_ms(step)
 
-    yield (
-        "A rating, then that user's list",
-        then_list("POST", "/ratings", lambda n: {"user_id": f"c{n}", "item_id": "p7"}),
-    )
-    yield "A new item, then a list", then_list("PUT", "/items/new{n}", lambda n: {"attributes": {"tags": ["d1"]}})
-    for name, (method, url, body) in {
-        "One rating": ("POST", "/ratings", lambda n: {"user_id": f"c{n}", "item_id": "p8"}),
-        "10,000 ratings": (
-            "POST",
-            "/ratings",
-            lambda n: [{"user_id": f"b{n}-{at // 50}", "item_id": f"p{at % 1000}"} for at in range(10_000)],
-        ),
-        "1,000 items": (
-            "POST",
-            "/items",
-            lambda n: [{"item_id": f"p{at}", "attributes": {"price": n}} for at in range(1000)],
-        ),
-        "An edit of an item": ("PATCH", "/items/p{n}", lambda n: {"hidden": True}),
-        "A user's attributes": ("PUT", "/users/c{n}", lambda n: {"attributes": {"age": n}}),
-        "Deleting a user": ("DELETE", "/users/c{n}", lambda n: None),
-        "Deleting an item": ("DELETE", "/items/p{n}", lambda n: None),
-        "Asking for a retrain": ("POST", "/admin/retrain", lambda n: None),
-    }.items():
-        yield (
-            name,
-            median_ms(lambda n, call=(method, url, body): deployment.call(call[0], call[1].format(n=n), call[2](n))),
-        )
+    def one_like(item_id: str) -> Body:
+        return lambda n: {"user_id": f"c{n}", "item_id": item_id}
+
+    def many_likes(n: int) -> list[dict[str, Any]]:
+        return [{"user_id": f"b{n}-{row // 50}", "item_id": f"p{row % 1000}"} for row in range(10_000)]
+
+    def many_items(n: int) -> list[dict[str, Any]]:
+        return [{"item_id": f"p{item}", "attributes": {"price": n}} for item in range(1000)]
+
+    yield "A rating, then that user's list", with_list("POST", "/ratings", one_like("p7"))
+    yield "A new item, then a list", with_list("PUT", "/items/new{n}", lambda n: {"attributes": {"tags": ["d1"]}})
+    yield "One rating", timed("POST", "/ratings", one_like("p8"))
+    yield "10,000 ratings", timed("POST", "/ratings", many_likes)
+    yield "1,000 items", timed("POST", "/items", many_items)
+    yield "An edit of an item", timed("PATCH", "/items/p{n}", lambda n: {"hidden": True})
+    yield "A user's attributes", timed("PUT", "/users/c{n}", lambda n: {"attributes": {"age": n}})
+    yield "Deleting a user", timed("DELETE", "/users/c{n}")
+    yield "Deleting an item", timed("DELETE", "/items/p{n}")
+    yield "Asking for a retrain", timed("POST", "/admin/retrain")
 
 
-def swap(deployment: Deployment, version: int) -> Timings:
-    started, waits = time.perf_counter(), []
+def ms_since(started: float) -> float:
+    return 1000 * (time.perf_counter() - started)
+
+
+def swap(deployment: Deployment, version: int) -> dict[str, float]:
+    """Activate a version, and ask for lists until it answers."""
+    started = time.perf_counter()
     deployment.call("POST", f"/admin/models/{version}/activate")
+    waits = []
     while True:
         asked = time.perf_counter()
         answer = json.loads(deployment.call("GET", f"/users/c{len(waits)}/recommendations"))
-        waits.append(time.perf_counter() - asked)
+        waits.append(ms_since(asked))
         if answer["model_version"] == version:
             break
-    yield "From activating a version to its first list", 1000 * (time.perf_counter() - started)
-    yield "The slowest list meanwhile", 1000 * max(waits)
-    yield "That first list", 1000 * waits[-1]
+    return {
+        "From activating a version to its first list": ms_since(started),
+        "The slowest list meanwhile": max(waits),
+        "That first list": waits[-1],
+    }
 
 
 def measure(size: shop.Size, database_url: str | None) -> dict[str, float]:
+    """Return every figure for one size of data, in milliseconds."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         shop.write(folder, size)
         deployment = Deployment(folder / "home", database_url)
-        figures, started = dict(commands(deployment, folder)), time.perf_counter()
+        figures = dict(commands(deployment, folder))
+        started = time.perf_counter()
         with deployment.serving():
-            figures["`cascade serve`, until ready"] = 1000 * (time.perf_counter() - started)
+            figures["`cascade serve`, until ready"] = ms_since(started)
             started = time.perf_counter()
             deployment.call("GET", "/users/c1/recommendations")
-            figures["The first list after a start"] = 1000 * (time.perf_counter() - started)
-            figures |= dict(lists(deployment, size)) | dict(reads(deployment))
-            list(swap(deployment, 1))
-            return figures | dict(swap(deployment, 2)) | dict(writes(deployment))
+            figures["The first list after a start"] = ms_since(started)
+            figures.update(lists(deployment, size))
+            figures.update(reads(deployment))
+            swap(deployment, 1)  # away from the default method, so that the swap back to it can be timed
+            figures.update(swap(deployment, 2))
+            figures.update(writes(deployment))
+    return figures
 
 
 def main() -> None:
