@@ -15,7 +15,7 @@ from evaluation.experiments.splits import KINDS
 from evaluation.experiments.studies import STUDIES
 from evaluation.metrics.glossary import METRICS
 from service.experiments import reports, requests
-from service.training import trainer
+from service.training import methods
 
 blueprint = flask.Blueprint("experiments", __name__, url_prefix="/experiments")
 
@@ -43,7 +43,7 @@ def new(problem: str | None = None) -> Any:
     return flask.render_template(
         "new_experiment.html",
         problem=problem,
-        methods=trainer.methods(),
+        methods=methods.methods(),
         chosen=flask.request.form.getlist("method") if problem else USUAL_METHODS,
         settings={param.name: param for param in SETTINGS},
         splits=KINDS,

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from gunicorn.app.base import BaseApplication
@@ -20,6 +20,9 @@ from gunicorn.glogging import Logger
 from cascade import stores
 from cascade.server.web_worker import THREADS, QueueingWebWorker, WebWorker
 from service.monitoring import logs
+
+if TYPE_CHECKING:
+    from service.store import Store
 
 COMMAND = (sys.executable, "-P", "-m", "cascade")  # -P: a `models` or `api` in the current folder must not be imported
 _THREAD_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -87,7 +90,7 @@ class _Supervisor(Arbiter):
 def run(host: str, port: int, workers: int, with_worker: bool) -> None:
     """Serve the API with `workers` web processes, and with a job worker if asked, until a signal ends it."""
     _require_free_port(host, port)
-    job_environment = dict(os.environ) if with_worker else None
+    environment = dict(os.environ)  # for child processes, which must not inherit the variables set below
     master_pid = os.getpid()
     metrics_folder = tempfile.mkdtemp(prefix="cascade-metrics-")
     # These variables are read when their libraries load, so the application is imported only afterwards.
@@ -95,8 +98,10 @@ def run(host: str, port: int, workers: int, with_worker: bool) -> None:
     for variable in _THREAD_POOLS:
         os.environ[variable] = "1"  # thread pools in several workers would spin against each other
     try:
-        application = _load_application(_address(host, port), workers)
-        _Supervisor(application, job_environment).run()
+        store = stores.open_store(retrain=False)
+        _retrain_old_model(store, environment)
+        application = _load_application(store, _address(host, port), workers)
+        _Supervisor(application, environment if with_worker else None).run()
     finally:
         if os.getpid() == master_pid:  # forked workers leave through here too
             shutil.rmtree(metrics_folder)
@@ -115,12 +120,22 @@ def _require_free_port(host: str, port: int) -> None:
         raise click.ClickException(f"cannot listen on {_address(host, port)}: {error.strerror}") from None
 
 
-def _load_application(address: str, workers: int) -> _Application:
-    """Open the store and load the active model, and return the application that gunicorn forks its workers from."""
+def _retrain_old_model(store: "Store", environment: dict[str, str]) -> None:
+    """Retrain a model that an earlier release left, or users would get the fallback list until a job has done so.
+
+    A child process trains, as this one must start no threads before it forks. If that fails, it has said why.
+    """
+    from service.training import format_upgrade
+
+    if format_upgrade.is_due(store):
+        subprocess.run([*COMMAND, "migrate"], env=environment, stdout=sys.stderr, check=False)
+
+
+def _load_application(store: "Store", address: str, workers: int) -> _Application:
+    """Load the active model, and return the application that gunicorn forks its workers from."""
     from api.app import create_app
     from service.access import keys
 
-    store = stores.open_store(retrain=False)
     logs.start(store.settings.log_level)
     if key := keys.create_first(store):
         click.echo(f"Admin key, shown only this once: {key}")

@@ -17,7 +17,6 @@ from service.jobs.progress import Progress, no_progress
 from service.store import Store
 from service.training import acceptance, cluster, snapshot, versions
 from service.training.artifact import Artifact
-from service.training.methods import methods  # noqa: F401
 from storage.evaluation import ab_tests
 from storage.operations import state
 from storage.versions import artifacts, model_versions
