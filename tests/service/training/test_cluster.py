@@ -13,12 +13,23 @@ pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
 def outcomes(cascade):
+    """Train, evaluate and recommend. Return the results that must be exact, the scores and the predicted ratings."""
     version = json.loads(cascade("train", "--json").stdout)
     experiment = cascade("evaluate", "--method", "item-knn", "--split", "kfold", "--folds", 3, "--json")
     metrics = json.loads(experiment.stdout)["results"][0]["metrics"]
     rows = list(csv.DictReader(cascade("recommend", "--all").stdout.splitlines()))
-    scores, ratings = ([float(row.pop(name)) for row in rows] for name in ("score", "predicted_rating"))
-    return (version["checksum"], metrics["ndcg"], metrics["rmse"], rows), scores, ratings
+    scores = [float(row.pop("score")) for row in rows]
+    ratings = [float(row.pop("predicted_rating")) for row in rows]
+    exact = {"checksum": version["checksum"], "ndcg": metrics["ndcg"], "rmse": metrics["rmse"], "rows": rows}
+    return exact, scores, ratings
+
+
+def kill_a_busy_worker(scheduler):
+    def busy_workers():
+        return [worker for worker in list(scheduler.workers.values()) if worker.processing]
+
+    worker = eventually(busy_workers)[0]
+    psutil.Process(worker.pid).kill()
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_results_of_one_machine(api, cascade, variables):
@@ -26,19 +37,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_results_of_one_machine(api, cas
     exact, scores, ratings = outcomes(cascade)
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(**options) as cluster, Client(cluster, set_as_default=False) as client:
-        scheduler, started = cluster.scheduler, set(client.nthreads())
-
-        def kill_a_busy_worker():
-            def busy():
-                return [worker for worker in list(scheduler.workers.values()) if worker.processing]
-
-            psutil.Process(eventually(busy)[0].pid).kill()
-
-        killer = threading.Thread(target=kill_a_busy_worker)
+        first_workers = set(client.nthreads())
+        killer = threading.Thread(target=kill_a_busy_worker, args=[cluster.scheduler])
         killer.start()
         variables["CASCADE_SCHEDULER"] = cluster.scheduler_address
         # A kernel may round its last digit otherwise where it was just compiled than where it came from the cache.
         assert outcomes(cascade) == (exact, pytest.approx(scores, abs=2e-5), pytest.approx(ratings, abs=1.1e-3))
         killer.join()
-        assert len(started - set(client.nthreads())) == 1
-        assert {"fit_block", "block", "run_trial", "lists"} <= {name.strip("_") for name in scheduler.task_prefixes}
+        lost_workers = first_workers - set(client.nthreads())
+        assert len(lost_workers) == 1
+        ran_on_cluster = {name.strip("_") for name in cluster.scheduler.task_prefixes}
+        assert {"fit_block", "block", "run_trial", "recommend_block"} <= ran_on_cluster
