@@ -1,114 +1,126 @@
 """A one-class SVM for each user: the region of item space that holds their likes."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.svm import _libsvm
 
-from models.core.data import Dataset, Floats, History, Ints
+from models.core.data import Floats, History, Ints
 from models.core.parts import Part
 from models.numerics.parallel import blocks, parallel_map
 
-MAX_LIKES = 200
-_BLOCK = 2000
+MAX_LIKES = 200  # a fit takes time quadratic in the number of likes
+_USERS_PER_JOB = 2000
 _ONE_CLASS = 2  # libsvm's number for this kind of SVM
 
 
 class Boundary(NamedTuple):
-    """density(x) = Σ weight(j)·exp(−γ‖x − x(j)‖²). The weights sum to 1; the SVM's own boundary is at `level`."""
+    """One user's fitted SVM.
 
-    weights: Floats
+    density(x) = Σ weight(j)·exp(−γ‖x − x(j)‖²) over the likes j. The SVM's own boundary is where that equals `level`.
+    """
+
+    weights: Floats  # one for each like; they sum to 1
     level: float
 
 
-def rbf(left: Floats, right: Floats, gamma: float) -> Floats:
-    """exp(−γ‖l − r‖²) for each pair of rows."""
-    exponent = left @ (right.T * np.float32(2 * gamma))
-    exponent -= gamma * np.einsum("ij,ij->i", left, left)[:, None]
-    exponent -= gamma * np.einsum("ij,ij->i", right, right)
-    return np.exp(exponent, out=exponent)
+def rbf(cosines: Floats, gamma: float) -> Floats:
+    """Return the RBF kernel exp(−γ‖x − y‖²) of unit vectors, from their cosines: ‖x − y‖² = 2·(1 − cosine).
+
+    A vector of zeros has a cosine of 0, so it is as far from every other as an unrelated one.
+    """
+    return np.exp((cosines - 1) * np.float32(2 * gamma))
+
+
+def newest_like_rows(likes: Floats) -> Ints:
+    """Return the rows of a history that its SVM is fitted on, given the history's `likes`."""
+    return likes.nonzero()[0][-MAX_LIKES:]
 
 
 def newest_likes(history: History) -> Ints:
-    """What a user's SVM is fitted on. A fit takes time quadratic in their number, hence the cap."""
-    return history.liked[-MAX_LIKES:]
+    """Return the items that the history's SVM is fitted on."""
+    return history.items[newest_like_rows(history.likes)]
 
 
 def fit_boundary(vectors: Floats, nu: float, gamma: float) -> Boundary:
-    """Fit on the vectors of one user's likes."""
+    """Fit a one-class SVM on the vectors of one user's likes."""
     count = len(vectors)
-    if count <= 2:  # by symmetry, the weights are equal
-        weights = np.full(count, 1 / max(count, 1), np.float32)
-        return Boundary(weights, float(np.float32(rbf(vectors, vectors, gamma).mean())) if count else 1.0)
-    # The solver of scikit-learn's OneClassSVM, without the estimator's input checks, which take ten times as long
-    # as the fit even when switched off. A test holds the two equal.
+    weights = np.zeros(count, np.float32)
+    if not count:
+        return Boundary(weights, 1.0)
+    # This is the private solver inside scikit-learn's OneClassSVM. The estimator around it adds 0.26 ms even with its
+    # checks off, a fifth of an uncached list for a user whose likes have just changed. A test holds the two equal.
     _libsvm.set_verbosity_wrap(0)
-    fitted = _libsvm.fit(
+    support, _, _, coefficients, intercepts, *_ = _libsvm.fit(
         vectors.astype(np.float64), np.ones(count), svm_type=_ONE_CLASS, nu=nu, gamma=gamma, cache_size=1
     )
-    support, coefficients, intercept = fitted[0], fitted[3][0], fitted[4][0]
-    weights = np.zeros(count, np.float32)
-    weights[support] = coefficients / (nu * count)
-    return Boundary(weights, float(np.float32(-intercept / (nu * count))))
+    coefficient_sum = nu * count
+    weights[support] = coefficients[0] / coefficient_sum
+    level = np.float32(-intercepts[0] / coefficient_sum)  # rounded like a stored one, so that both score alike
+    return Boundary(weights, float(level))
 
 
 class Boundaries(Part):
-    """The SVMs that training fitted, found by a fingerprint of the likes rather than by user."""
+    """The SVMs that training fitted. They are found by a fingerprint of the likes, so a stale one is never used."""
 
     nu: float
     gamma: float
     fingerprints: Ints  # ascending
-    starts: Ints  # where each one's weights begin
+    starts: Ints  # where each SVM's weights begin
     levels: Floats
     weights: Floats
 
     @classmethod
     def none(cls, nu: float, gamma: float) -> "Boundaries":
-        """No stored SVM: each is fitted when asked for."""
-        return cls(nu, gamma, *np.empty((2, 0), np.int64), *np.empty((2, 0), np.float32))
+        """Return an empty collection, which fits each SVM when it is asked for."""
+        no_ints = np.empty(0, np.int64)
+        no_floats = np.empty(0, np.float32)
+        return cls(nu, gamma, fingerprints=no_ints, starts=no_ints, levels=no_floats, weights=no_floats)
 
-    def find(self, liked: Ints, vectors: Callable[[], Floats]) -> Boundary:
-        """The stored SVM of exactly these likes, or else a new one fitted on their vectors."""
-        key = _fingerprint(liked)
-        at = self.fingerprints.searchsorted(key)
-        if at == len(self.fingerprints) or self.fingerprints[at] != key:
-            return fit_boundary(vectors(), self.nu, self.gamma)
+    def find(self, liked: Ints, vectors: Floats) -> Boundary:
+        """Return the stored SVM of exactly these liked items, or else a new one fitted on their vectors."""
+        fingerprint = _fingerprint(liked)
+        at = self.fingerprints.searchsorted(fingerprint)
+        if at == len(self.fingerprints) or self.fingerprints[at] != fingerprint:
+            return fit_boundary(vectors, self.nu, self.gamma)
         start = self.starts[at]
         return Boundary(self.weights[start : start + len(liked)], float(self.levels[at]))
 
 
 def fit_boundaries(
-    data: Dataset, vectors: Floats, nu: float, gamma: float, progress: Callable[[float], None] = lambda share: None
+    users_likes: Iterable[Ints], vectors: Floats, nu: float, gamma: float, progress: Callable[[float], None]
 ) -> Boundaries:
-    """Fit every user's SVM on the rows of `vectors` that they like."""
-    liked = data.likes > 0
-    items, edges = data.items[liked], np.append(0, np.cumsum(liked))[data.starts]
-    spans = zip(np.maximum(edges[:-1], edges[1:] - MAX_LIKES).tolist(), edges[1:].tolist(), strict=True)
-    likes = {_fingerprint(items[start:end]): items[start:end] for start, end in spans if end > start}
-    if not likes:
+    """Fit an SVM for each user's liked items, which are rows of `vectors`. Users with the same likes share one."""
+    by_fingerprint = {_fingerprint(liked): liked for liked in users_likes if len(liked)}
+    if not by_fingerprint:
         return Boundaries.none(nu, gamma)
-    keys = sorted(likes)
-    starts = np.cumsum([0, *(len(likes[key]) for key in keys)])
-    items = np.concatenate([likes[key] for key in keys])
-    ranges = blocks(len(keys), _BLOCK)
-    jobs = ((vectors, items[starts[a] : starts[b]], starts[a : b + 1] - starts[a], nu, gamma) for a, b in ranges)
-    fitted = []
-    for block in parallel_map(_fit_block, jobs, "threads" if len(ranges) > 1 else None):
-        fitted.append(block)
-        progress(len(fitted) / len(ranges))
-    levels, weights = map(np.concatenate, zip(*fitted, strict=True))
-    return Boundaries(nu, gamma, np.array(keys, np.int64), starts[:-1], levels, weights)
+    fingerprints = sorted(by_fingerprint)
+    likes = [by_fingerprint[fingerprint] for fingerprint in fingerprints]
+    starts = np.cumsum([0, *map(len, likes)])[:-1]
+
+    ranges = blocks(len(likes), _USERS_PER_JOB)
+    jobs = ((likes[first:last], vectors, nu, gamma) for first, last in ranges)
+    levels = []
+    weights = []
+    for job_levels, job_weights in parallel_map(_fit_users, jobs, "threads" if len(ranges) > 1 else None):
+        levels.append(job_levels)
+        weights.append(job_weights)
+        progress(len(levels) / len(ranges))
+    keys = np.array(fingerprints, np.int64)
+    return Boundaries(nu, gamma, keys, starts, np.concatenate(levels), np.concatenate(weights))
 
 
-def _fit_block(vectors: Floats, items: Ints, starts: Ints, nu: float, gamma: float) -> tuple[Floats, Floats]:
-    weights, levels = zip(
-        *(fit_boundary(vectors[own], nu, gamma) for own in np.split(items, starts[1:-1])), strict=True
-    )
-    return np.array(levels, np.float32), np.concatenate(weights)
+def _fit_users(users_likes: list[Ints], vectors: Floats, nu: float, gamma: float) -> tuple[Floats, Floats]:
+    """Return the levels of these users' SVMs, and their weights end to end."""
+    boundaries = [fit_boundary(vectors[liked], nu, gamma) for liked in users_likes]
+    levels = np.array([boundary.level for boundary in boundaries], np.float32)
+    weights = np.concatenate([boundary.weights for boundary in boundaries])
+    return levels, weights
 
 
 def _fingerprint(liked: Ints) -> int:
+    """Return a 64-bit hash of the items in their order."""
     digest = hashlib.blake2b(liked.astype("<i4", copy=False).tobytes(), digest_size=8).digest()
     return int.from_bytes(digest, "little", signed=True)

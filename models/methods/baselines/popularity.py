@@ -5,9 +5,12 @@ import numpy as np
 from models.core.data import Dataset, Floats, History
 from models.core.method import Method, Model, Profile, Run, ScoredCatalogue
 from models.core.params import Param, Params
+from models.features.trend import ages_at, decayed_totals, undated_as_oldest
 
 
 class FixedScores(Model):
+    """A model that gives each item the same score for every user."""
+
     scores: Floats
 
     def fold_in(self, history: History) -> Profile:
@@ -15,17 +18,17 @@ class FixedScores(Model):
 
 
 def like_counts(data: Dataset) -> Floats:
+    """Return each item's number of likes."""
     return np.bincount(data.items, data.likes, data.n_items).astype(np.float32)
 
 
 def trend(data: Dataset, half_life: float) -> Floats:
-    """trend(i) = Σ 2^(−age / half_life) over the likes of i, where age is the share of all rows that are newer.
-
-    Age counts rows, not seconds, so that one stray timestamp cannot erase a trend.
-    """
-    _, moment, rows = np.unique(np.fmax(data.times, -np.inf), return_inverse=True, return_counts=True)
-    age = 1 - np.cumsum(rows) / max(len(data), 1)
-    return np.bincount(data.items, data.likes * np.exp2(-age / half_life)[moment], data.n_items).astype(np.float32)
+    """Return each item's number of likes, in which a like counts half for every `half_life` of its age."""
+    times = undated_as_oldest(data.times)
+    # Looking up sorted, distinct times is much faster than looking up every row's.
+    distinct_times, time_of_row = np.unique(times, return_inverse=True)
+    ages = ages_at(distinct_times, clock=np.sort(times))[time_of_row]
+    return decayed_totals(data, data.likes, ages, half_life).astype(np.float32)
 
 
 def _fit_popular(data: Dataset, params: Params, run: Run) -> Model:

@@ -1,1 +1,1 @@
-"""The default method. `model.py` answers requests, and `fitting.py` trains."""
+"""The default method. `model.py` answers requests, and `training/fitting.py` trains."""

@@ -1,134 +1,144 @@
-"""The pool: neighbours of the history, trending items, and seldom rated items near the likes in taste space."""
+"""Choose the candidates: the history's neighbours, seldom rated or new items near the likes, and trending items."""
 
 import numpy as np
+from sklearn.cluster import MiniBatchKMeans
 
 from models.core.data import Bools, Floats, Ints
-from models.core.method import POOL
+from models.core.method import POOL, top
 from models.core.parts import Part
 from models.features.taste import TasteSpace
-from models.methods.cascade.signals.collaborative import ROWS, TRENDING, Crowd
-from models.methods.cascade.signals.weighted_history import Interest
-from models.numerics.item_table import Table
-from models.numerics.kernels import brief_kernel, kernel
+from models.methods.cascade.signals.collaborative import LOG_ROWS, TREND, CollaborativeSignals
+from models.methods.cascade.signals.weighted_history import ALL, LAST_3, LAST_15, WeightedHistory
+from models.numerics.kernels import brief_kernel
 from models.numerics.linear_algebra import unit
 from models.numerics.sparse import CsrArrays, Graph
 
 NEIGHBOURS = 200
-NEAR = 10  # of the seldom rated items, and as many again of those added or edited since training
-REACH = 80  # how far down each neighbour list to look
-CELL = 200
-PROBES = 3
+NEAR_ITEMS = 10  # of the seldom rated items, and as many again of those added or edited since training
+VOTES_PER_ROW = 80  # how far down each history item's list of neighbours to look
+CELL_SIZE = 200  # on average
+MAX_CELLS = 1000
+CELLS_SEARCHED = 3
+MAX_ITEMS_SEARCHED = 4 * CELLS_SEARCHED * CELL_SIZE  # many items with equal attributes make one large cell
 
 
-class Sources(Part):
+class CandidateSources(Part):
+    """The trending list, and an index of the seldom rated items: those with fewer than three ratings.
+
+    The index divides them into cells in taste space, so that a request searches only the cells nearest the likes.
+    """
+
     trending: Ints  # every trained item, best first
-    centres: Floats  # of cells in taste space
-    cells: CsrArrays  # the items in each that have fewer than three ratings
+    centres: Floats  # of the cells
+    cells: CsrArrays  # the items in each
 
-    def pool(self, crowd: Crowd, taste: TasteSpace, interest: Interest, aim: Floats, eligible: Bools) -> Ints:
-        """`aim` is the direction of the user's likes in taste space."""
-        graphs, history = (crowd.ease.arrays, crowd.sequence.arrays), (interest.items, interest.weights)
-        neighbours = _neighbours(*graphs, *history, eligible, NEIGHBOURS)
-        near = _near(self.centres, self.cells.arrays, taste.vectors.arrays, aim, eligible)
-        return _merge(neighbours, near, self.trending, eligible, POOL)
+    def candidates(
+        self,
+        collaborative: CollaborativeSignals,
+        taste: TasteSpace,
+        history: WeightedHistory,
+        liked_direction: Floats,
+        eligible: Bools,
+    ) -> Ints:
+        """Return up to POOL distinct eligible items. `liked_direction` is that of the user's likes in taste space."""
+        voted, votes = _votes(collaborative.ease.arrays, collaborative.sequence.arrays, history.items, history.weights)
+        neighbours = _best(voted, votes, eligible, NEIGHBOURS)
+        vectors = taste.vectors
+        nearby = self._in_nearest_cells(liked_direction, eligible)
+        seldom_rated = _best(nearby, vectors.trained[nearby] @ liked_direction, eligible, NEAR_ITEMS)
+        changed = _best(vectors.changed, vectors.changes @ liked_direction, eligible, NEAR_ITEMS)
+        return _first_distinct((neighbours, seldom_rated, changed, self.trending), eligible)
+
+    def _in_nearest_cells(self, direction: Floats, eligible: Bools) -> Ints:
+        """Return the eligible items of the cells whose centres are nearest to the direction."""
+        cosines = self.centres @ direction
+        members = [self.cells.row(cell)[0] for cell in top(cosines, cosines > 0, CELLS_SEARCHED).tolist()]
+        if not members:
+            return np.empty(0, np.int32)
+        items = np.concatenate(members)
+        return items[_are_eligible(items, eligible)][:MAX_ITEMS_SEARCHED]
 
 
-def fit_sources(crowd: Crowd, taste: TasteSpace, seed: int) -> Sources:
-    """Cells keep the search for near items short in a large catalogue. A few rounds of spherical k-means make them."""
-    trending = np.lexsort((-crowd.standing[:, ROWS], -crowd.standing[:, TRENDING])).astype(np.int32)
-    items = np.flatnonzero((crowd.standing[:, ROWS] < np.log1p(2.5)) & taste.vectors.trained.any(axis=1))
-    vectors = taste.vectors.trained[items]
-    centres = vectors[np.random.default_rng(seed).permutation(len(items))[: min(1 + len(items) // CELL, 1000)]]
-    cell = np.zeros(len(items), np.int64)
-    for _ in range(4 if len(items) else 0):
-        cell = np.concatenate([(part @ centres.T).argmax(axis=1) for part in np.array_split(vectors, len(centres))])
-        np.add.at(centres, cell, vectors)
-        centres = unit(centres)
-    sizes, members = np.bincount(cell, minlength=len(centres)), items[np.argsort(cell, kind="stable")]
-    return Sources(trending, centres, CsrArrays.join([(sizes, members, np.empty(0, np.float32))]))
+def fit_candidate_sources(collaborative: CollaborativeSignals, taste: TasteSpace, seed: int) -> CandidateSources:
+    """Sort the items by trend, and cluster the seldom rated ones into cells."""
+    log_rows = collaborative.item_statistics[:, LOG_ROWS]
+    trend = collaborative.item_statistics[:, TREND]
+    trending = np.lexsort((-log_rows, -trend)).astype(np.int32)
+
+    has_vector = taste.vectors.trained.any(axis=1)
+    seldom_rated = np.flatnonzero((log_rows < np.log1p(2.5)) & has_vector)
+    centres, cell_of_item = _cluster(taste.vectors.trained[seldom_rated], seed)
+    sizes = np.bincount(cell_of_item, minlength=len(centres))
+    members = seldom_rated[np.argsort(cell_of_item, kind="stable")]
+    no_values = np.empty(0, np.float32)
+    return CandidateSources(trending, centres, CsrArrays.join([(sizes, members, no_values)]))
+
+
+def _cluster(vectors: Floats, seed: int) -> tuple[Floats, Ints]:
+    """Return the cells' centres at unit length, and each vector's cell."""
+    if not len(vectors):
+        return vectors, np.empty(0, np.int32)
+    n_cells = min(1 + len(vectors) // CELL_SIZE, MAX_CELLS)
+    k_means = MiniBatchKMeans(n_cells, init="random", n_init=1, random_state=seed).fit(vectors)
+    return unit(k_means.cluster_centers_), k_means.labels_
+
+
+def _best(items: Ints, scores: Floats, eligible: Bools, count: int) -> Ints:
+    """Return the `count` eligible items with the highest positive scores, in no order."""
+    allowed = _are_eligible(items, eligible) & (scores > 0)
+    return items[top(scores, allowed, count)]
 
 
 @brief_kernel
-def _neighbours(ease: Graph, sequence: Graph, history: Ints, weights: Floats, eligible: Bools, most: int) -> Ints:
-    """The items with the most votes from both graphs. Recent rows always have a say."""
-    votes = np.zeros(len(ease[0]) - 1, np.float32)
-    voted, count = np.empty(min(len(votes), 2 * REACH * len(history)) + 1, np.int32), 0
-    for (starts, columns, values), view in ((ease, 0), (sequence, 2)):
+def _are_eligible(items: Ints, eligible: Bools) -> Bools:
+    """Return whether each item is eligible. One past the end of `eligible` is not."""
+    found = np.empty(len(items), np.bool_)
+    for at in range(len(items)):
+        found[at] = items[at] < len(eligible) and eligible[items[at]]
+    return found
+
+
+@brief_kernel
+def _votes(ease: Graph, sequence: Graph, history: Ints, weights: Floats) -> tuple[Ints, Floats]:
+    """Return the history's neighbours in both graphs, and the weighted sum of the links to each.
+
+    The whole history votes in EASE and the last few rows in the sequence graph. Recent rows have a say in both.
+    """
+    ease_starts, _, _ = ease
+    n_items = len(ease_starts) - 1
+    votes = np.zeros(n_items, np.float32)
+    voted = np.empty(min(n_items, 2 * VOTES_PER_ROW * len(history)) + 1, np.int32)
+    n_voted = 0
+    for graph, view in ((ease, ALL), (sequence, LAST_3)):
+        starts, columns, values = graph
         for row in range(len(history)):
-            weight = weights[row, view] + weights[row, 3]
-            if history[row] >= len(votes) or weight < 1e-4:
+            source = history[row]
+            weight = weights[row, view] + weights[row, LAST_15]
+            if source >= n_items or weight < 1e-4:
                 continue
-            start = starts[history[row]]
-            for entry in range(np.uint64(start), np.uint64(min(start + REACH, starts[history[row] + 1]))):
-                if values[entry] < 1e-9:
+            end = min(starts[source] + VOTES_PER_ROW, starts[source + 1])
+            for entry in range(np.uint64(starts[source]), np.uint64(end)):
+                if values[entry] < 1e-9:  # the links are sorted, strongest first
                     break
                 item = np.uint32(columns[entry])
-                voted[np.uint32(count)] = item
-                count += votes[item] == 0
+                voted[np.uint32(n_voted)] = item  # kept only if the next line moves past it
+                n_voted += votes[item] == 0
                 votes[item] += weight * values[entry]
-    return _best(voted[:count], votes[voted[:count]], eligible, most)
+    return voted[:n_voted], votes[voted[:n_voted]]
 
 
 @brief_kernel
-def _near(centres: Floats, cells: Graph, table: Table, aim: Floats, eligible: Bools) -> Ints:
-    (starts, members, _), (vectors, changed, changes) = cells, table
-    every = np.arange(len(centres)).astype(np.int32)
-    items, count = np.empty(PROBES * 4 * CELL, np.int32), 0
-    for cell in _best(every, _cosines(centres, every, aim), np.ones(len(every), np.bool_), PROBES):
-        for item in members[starts[cell] : starts[cell + 1]]:
-            if count < len(items) and item < len(eligible) and eligible[item]:
-                items[count] = item
-                count += 1
-    seldom_rated = _best(items[:count], _cosines(vectors, items[:count], aim), eligible, NEAR)
-    fresh = _best(changed, _cosines(changes, np.arange(len(changed)).astype(np.int32), aim), eligible, NEAR)
-    return np.append(seldom_rated, fresh)
-
-
-@kernel
-def _cosines(vectors: Floats, rows: Ints, aim: Floats) -> Floats:
-    cosines = np.empty(len(rows), np.float32)
-    for at in range(len(rows)):
-        total, vector = np.float32(0), vectors[rows[at]]
-        for axis in range(len(aim)):
-            total += vector[axis] * aim[axis]
-        cosines[at] = total
-    return cosines
-
-
-@kernel
-def _best(items: Ints, scores: Floats, eligible: Bools, count: int) -> Ints:
-    """The `count` eligible items with the highest positive scores, in no order. Bisection finds the cut."""
-    scores, low, high = scores.copy(), np.float32(0), np.float32(0)
-    for at in range(len(items)):
-        if items[at] >= len(eligible) or not eligible[items[at]]:
-            scores[at] = 0
-        high = max(high, scores[at])
-    for _ in range(24):
-        cut, above = np.float32((low + high) / 2), 0
-        for at in range(len(scores)):
-            above += scores[at] > cut
-        low, high = (cut, high) if above > count else (low, cut)
-        if above == count:
-            break
-    best, found = np.empty(count + 1, np.int32), 0
-    for at in range(len(items)):
-        best[found] = items[at]
-        found += scores[at] > high
-    for at in range(len(items)):  # ties at the cut
-        if found < count and low < scores[at] <= high:
-            best[found] = items[at]
-            found += 1
-    return best[:found]
-
-
-@brief_kernel
-def _merge(neighbours: Ints, near: Ints, trending: Ints, eligible: Bools, size: int) -> Ints:
-    pool, taken, count = np.empty(size, np.int32), np.zeros(len(eligible), np.bool_), 0
-    for source in (neighbours, near, trending):
+def _first_distinct(sources: tuple[Ints, ...], eligible: Bools) -> Ints:
+    """Return the first POOL distinct eligible items of the sources, taken in turn."""
+    pool = np.empty(POOL, np.int32)
+    taken = np.zeros(len(eligible), np.bool_)
+    count = 0
+    for source in sources:
         for item in source:
-            if count == size:
+            if count == POOL:
                 break
             if item < len(eligible) and eligible[item] and not taken[item]:
-                pool[count], taken[item] = item, True
+                pool[count] = item
+                taken[item] = True
                 count += 1
     return pool[:count]

@@ -1,7 +1,7 @@
-"""Which history items and attributes raised an item's score.
+"""Explain a score by the history items and the attributes that raised it the most.
 
 The neighbourhood, taste, affinity and content signals are sums over the history, and the content signal is also a sum
-over the item's features. A term's contribution is its size times the blend's slope for that signal.
+over the item's features. A term's contribution is its size times the ranker's slope in that signal.
 """
 
 import numpy as np
@@ -9,88 +9,132 @@ import numpy as np
 from models.core.data import Floats, Ints
 from models.core.method import Explanation
 from models.features.taste import RANK
-from models.methods.cascade.ranker import Blend
-from models.methods.cascade.signals.content_neighbours import CLOSE, LOOSE, overlaps
-from models.methods.cascade.signals.signal_models import SIGNALS, UNRATED_SIGNALS, Reading
+from models.methods.cascade.ranker import Ranker
+from models.methods.cascade.signals import similarity
+from models.methods.cascade.signals.content_neighbours import CLOSE, LOOSE, Features, overlaps
+from models.methods.cascade.signals.signal_models import RATED_SIGNALS
 from models.methods.cascade.signals.similarity import AFFINITY, CONTENT, SVM, TASTE
-from models.methods.cascade.signals.weighted_history import VIEWS
+from models.methods.cascade.signals.weighted_history import ALL, LIKED, N_VIEWS
+from models.methods.cascade.user_context import UserContext
 from models.numerics.kernels import kernel
+from models.numerics.sparse import Graph
+from models.numerics.svm import rbf
+from models.ranking.contributions import strongest_contributions, strongest_labels
 
-REASONS = 3
-EASE, SEQUENCE = SIGNALS.index("ease: all"), SIGNALS.index("sequence: all")
-KIN = UNRATED_SIGNALS.index("kin: nearest like")  # the signals before it are those of every item
+_EASE = RATED_SIGNALS.index("ease: all")
+_SEQUENCE = RATED_SIGNALS.index("sequence: all")
+_N_SHARED = similarity.N_SIGNALS  # both rankers' signals start with these
 
 
-def explain(reading: Reading, rated_blend: Blend, unrated_blend: Blend, items: Ints) -> list[Explanation]:
-    likeness, interest, crowd = reading.similarity, reading.interest, reading.evidence.collaborative
-    vectors, rated = likeness.taste.take(items), likeness.is_rated(items)
-    signals, slopes = reading.likeness_signals(items)[0], np.zeros((len(items), len(SIGNALS)), np.float32)
-    slopes[rated] = rated_blend.slopes(reading.signals(items[rated], signals[rated]))
-    unrated_signals = reading.unrated_signals(items[~rated], signals[~rated])
-    unrated_slopes = unrated_blend.slopes(unrated_signals)
-    slopes[~rated, :KIN] = unrated_slopes[:, :KIN]
+def explain(context: UserContext, rated_ranker: Ranker, unrated_ranker: Ranker, items: Ints) -> list[Explanation]:
+    """Return an explanation for each item, for a user who has at least one like."""
+    similarity_signals, _ = context.similarity_signals(items)
+    rated = context.similarity.is_rated(items)
+    unrated = ~rated
+    rated_signals = context.rated_signals(items[rated], similarity_signals[rated])
+    unrated_signals = context.unrated_signals(items[unrated], similarity_signals[unrated])
+    unrated_slopes = unrated_ranker.slopes(unrated_signals)
+    slopes = np.zeros((len(items), len(RATED_SIGNALS)), np.float32)
+    slopes[rated] = rated_ranker.slopes(rated_signals)
+    slopes[unrated, :_N_SHARED] = unrated_slopes[:, :_N_SHARED]
 
-    def pull(first: int, lengths: Floats | float = 1.0) -> Floats:
-        """Items × history: how much the score rises with the similarity of the two in one signal."""
-        return slopes[:, first : first + len(VIEWS)] / lengths @ interest.weights.T
-
-    (columns, values), (own_columns, own_values) = likeness.features(items), likeness.features(interest.items)
-    shares = overlaps((columns, values), (own_columns, own_values), len(reading.outlook.content))
-    content_lengths = (reading.outlook.content[own_columns] * own_values[..., None]).sum(axis=1) * interest.weights
-    cosines = vectors @ reading.vectors.T
-    by_item = pull(TASTE, np.linalg.norm(interest.weights.T @ reading.vectors, axis=1) + 1e-6) * cosines
-    by_item += pull(CONTENT, content_lengths.sum(axis=0) + 1e-6) * shares
-    targets, sources = likeness.traits.take(items)[:, :RANK], likeness.sources.take(interest.items)
-    by_item += pull(AFFINITY) * (targets @ sources.T)
-    for first, graph in ((EASE, crowd.ease), (SEQUENCE, crowd.sequence)):
-        by_item += pull(first) * _links(graph.starts, graph.columns, graph.values, interest.items, items)
-    liked = interest.liked
-    if len(liked):
-        support = reading.svm().weights * np.exp(2 * reading.svms.gamma * (cosines[:, liked] - 1))
-        by_item[:, liked] += slopes[:, [SVM]] * support / (support.sum(axis=1, keepdims=True) + 1e-30)
-    if len(liked) and not rated.all():
-        kin = likeness.kinship.resemblance((columns[~rated], values[~rated]), (own_columns[liked], own_values[liked]))
-        for signal, power in ((KIN + CLOSE, 4), (KIN + LOOSE, 2)):
-            norms = unrated_signals[:, [signal]] + 1e-6
-            by_item[np.ix_(~rated, liked)] += unrated_slopes[:, [signal]] * kin**power / norms ** (power - 1)
-    by_item *= interest.weights[:, 0] > 0
-
-    # A feature works through the content signal, and through where it moves the item in taste space.
-    shared = reading.outlook.content[columns]
-    by_feature = np.einsum("ifv,iv->if", shared, slopes[:, CONTENT : CONTENT + len(VIEWS)])
-    if len(likeness.taste.projection):
-        aims = (
-            slopes[:, TASTE : TASTE + len(VIEWS)] @ reading.outlook.taste + slopes[:, [SVM]] * reading.outlook.taste[1]
+    history = context.history
+    features = context.similarity.features(items)
+    by_history_item = _history_contributions(context, items, features, slopes)
+    if unrated.any():
+        by_history_item[np.ix_(unrated, history.liked_rows)] += _content_neighbour_contributions(
+            context, features.rows(unrated), unrated_signals[:, _N_SHARED:], unrated_slopes[:, _N_SHARED:]
         )
-        by_feature += np.einsum("ifr,ir->if", likeness.taste.projection[columns], aims)
-    by_feature *= values * (shared[..., 0] != 0)
+    by_history_item *= history.weights[:, ALL] > 0  # an outright dislike is never given as a reason
+    explanations = strongest_contributions(history.items, by_history_item)
 
-    label = likeness.taste.content.label
-    return [
-        Explanation(tuple(sources), tuple(dict.fromkeys(map(label, features))))
-        for sources, features in zip(
-            _strongest(by_item, np.broadcast_to(interest.items, by_item.shape)),
-            _strongest(by_feature, columns),
-            strict=True,
-        )
-    ]
+    by_feature = _feature_contributions(context, features, slopes)
+    rows = np.repeat(np.arange(len(items)), by_feature.shape[1])
+    label = context.similarity.taste.content.label
+    attributes = strongest_labels(rows, features.columns.ravel(), by_feature.ravel(), len(items), label)
+    return [Explanation(found.items, labels) for found, labels in zip(explanations, attributes, strict=True)]
 
 
-def _strongest(contributions: Floats, names: Ints) -> list[list[int]]:
-    """For each row, the names of its largest positive contributions."""
-    rows, best = np.arange(len(names))[:, None], np.argsort(-contributions, axis=1)[:, :REASONS]
-    counts = (contributions[rows, best] > 0).sum(axis=1).tolist()
-    return [row[:count] for row, count in zip(names[rows, best].tolist(), counts, strict=True)]
+def _views_of(slopes: Floats, signal: int) -> Floats:
+    """Return items × views: the slopes in the signal whose first view is in this column."""
+    return slopes[:, signal : signal + N_VIEWS]
+
+
+def _history_contributions(context: UserContext, items: Ints, features: Features, slopes: Floats) -> Floats:
+    """Return items × history rows: what each row adds to each score, through every signal that sums over rows."""
+    history = context.history
+    models = context.models
+
+    def slopes_by_row(signal: int, profile_lengths: Floats | float = 1.0) -> Floats:
+        """Items × history rows: how much the score rises with the similarity of the two in one signal."""
+        return _views_of(slopes, signal) / profile_lengths @ history.weights.T
+
+    taste_cosines = models.similarity.taste.take(items) @ context.history_vectors.T
+    taste_lengths = np.linalg.norm(history.weights.T @ context.history_vectors, axis=1)
+    contributions = slopes_by_row(TASTE, taste_lengths + 1e-6) * taste_cosines
+
+    history_features = models.similarity.features(history.items)
+    content_cosines = overlaps(features, history_features, len(context.profile.content))
+    along_profile = (context.profile.content[history_features.columns] * history_features.values[..., None]).sum(axis=1)
+    content_lengths = (along_profile * history.weights).sum(axis=0)
+    contributions += slopes_by_row(CONTENT, content_lengths + 1e-6) * content_cosines
+
+    targets = models.similarity.targets.take(items)[:, :RANK]
+    sources = models.similarity.sources.take(history.items)
+    contributions += slopes_by_row(AFFINITY) * (targets @ sources.T)
+
+    contributions += slopes_by_row(_EASE) * _links(models.collaborative.ease.arrays, history.items, items)
+    contributions += slopes_by_row(_SEQUENCE) * _links(models.collaborative.sequence.arrays, history.items, items)
+
+    densities = context.svm().weights * rbf(taste_cosines[:, history.liked_rows], context.svms.gamma)
+    density_shares = densities / (densities.sum(axis=1, keepdims=True) + 1e-30)
+    contributions[:, history.liked_rows] += slopes[:, [SVM]] * density_shares
+    return contributions
+
+
+def _content_neighbour_contributions(
+    context: UserContext, features: Features, signals: Floats, slopes: Floats
+) -> Floats:
+    """Return unrated items × likes, given the items' content neighbour signals and the slopes in them."""
+    liked_features = context.similarity.features(context.liked)
+    cosines = context.similarity.content_neighbours.similarities(features, liked_features)
+    contributions = np.zeros_like(cosines)
+    for signal, power in ((CLOSE, 4), (LOOSE, 2)):
+        norms = signals[:, [signal]] + 1e-6
+        contributions += slopes[:, [signal]] * cosines**power / norms ** (power - 1)
+    return contributions
+
+
+def _feature_contributions(context: UserContext, features: Features, slopes: Floats) -> Floats:
+    """Return what each feature of each item adds to its score. Only features that the history shares count.
+
+    A feature works through the content signal, and through where it moves the item in taste space.
+    """
+    profile = context.profile
+    in_profile = profile.content[features.columns]  # items × features × views
+    feature_slopes = np.einsum("ifv,iv->if", in_profile, _views_of(slopes, CONTENT))
+    projection = context.similarity.taste.projection
+    if len(projection):
+        best_directions = _views_of(slopes, TASTE) @ profile.taste + slopes[:, [SVM]] * profile.taste[LIKED]
+        feature_slopes += np.einsum("ifr,ir->if", projection[features.columns], best_directions)
+    is_shared = in_profile[..., ALL] != 0
+    return feature_slopes * features.values * is_shared
 
 
 @kernel
-def _links(starts: Ints, columns: Ints, values: Floats, history: Ints, items: Ints) -> Floats:
-    """Items × history: the graph's weight from each history item to each item."""
-    links, places = np.zeros((len(items) + 1, len(history)), np.float32), np.zeros(len(starts), np.int32)
+def _links(graph: Graph, history: Ints, items: Ints) -> Floats:
+    """Return items × history rows: the graph's weight from each history item to each item."""
+    starts, columns, values = graph
+    n_trained = len(starts) - 1
+    # The rows of the links count from 1, so that 0 can stand for an item that was not asked for.
+    links = np.zeros((len(items) + 1, len(history)), np.float32)
+    row_of_item = np.zeros(n_trained, np.int32)
     for at in range(len(items)):
-        places[min(items[at], len(starts) - 1)] = at + 1
-    for row in range(len(history)):
-        if history[row] < len(starts) - 1:
-            for entry in range(starts[history[row]], starts[history[row] + 1]):
-                links[places[columns[entry]], row] = values[entry]
+        if items[at] < n_trained:
+            row_of_item[items[at]] = at + 1
+    for history_row in range(len(history)):
+        source = history[history_row]
+        if source < n_trained:
+            for entry in range(starts[source], starts[source + 1]):
+                links[row_of_item[columns[entry]], history_row] = values[entry]
     return links[1:]

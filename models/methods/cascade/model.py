@@ -1,4 +1,7 @@
-"""history → candidates → level 1: the user's one-class SVM → level 2: neighbours rate and rank."""
+"""The trained cascade, which answers requests.
+
+history → candidates → level 1: the user's one-class SVM accepts or rejects each → level 2: the ranker scores them
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,107 +16,124 @@ from models.features.demographics import Demographics
 from models.features.taste import TasteSpace
 from models.methods.cascade.explanation import explain
 from models.methods.cascade.gate import Gate
-from models.methods.cascade.ranker import Blend
-from models.methods.cascade.signals.collaborative import TRENDING
-from models.methods.cascade.signals.signal_models import Evidence, Reading
+from models.methods.cascade.ranker import Ranker
+from models.methods.cascade.signals.collaborative import TREND
+from models.methods.cascade.signals.signal_models import SignalModels
 from models.methods.cascade.signals.similarity import SVM
-from models.methods.cascade.unrated_shift import Placement
+from models.methods.cascade.unrated_shift import UnratedShift
+from models.methods.cascade.user_context import UserContext
 from models.numerics.neighbours import first_eligible
 from models.numerics.svm import Boundaries
 
 
 class Levels(Part):
-    """Level 1's threshold and level 2's blend, for one kind of item."""
+    """Level 1's gate and level 2's ranker, for one kind of item."""
 
     gate: Gate
-    blend: Blend
+    ranker: Ranker
 
 
 class Cascade(Model):
-    evidence: Evidence
+    """The default method's model. Items that had no row at training, the unrated ones, have levels of their own."""
+
+    signal_models: SignalModels
     svms: Boundaries
     rated: Levels
     unrated: Levels
-    placement: Placement
+    unrated_shift: UnratedShift
     demographics: Demographics
     scale: Scale
-    findings: dict[str, Any]
+    training_report: dict[str, Any]
 
     def fold_in(self, history: History) -> Profile:
-        reading = Reading(self.evidence, self.svms, self.scale, history)
-        if len(reading.liked):
-            return CascadeProfile(self, reading)
-        return NoLikesProfile(self, reading, self.demographics.scores(history.attributes))
+        context = UserContext(self.signal_models, self.svms, self.scale, history)
+        if len(context.liked):
+            return CascadeProfile(self, context)
+        return NoLikesProfile(self, context, self.demographics.scores(history.attributes))
 
     @property
     def taste(self) -> TasteSpace:
-        return self.evidence.similarity.taste
+        return self.signal_models.similarity.taste
 
     def with_items(self, items: Ints, attributes: Sequence[Attributes]) -> "Cascade":
-        items = np.asarray(items, np.int32)
-        likeness, ratings = self.evidence.similarity.with_items(items, attributes), self.evidence.ratings
-        ratings = ratings and ratings.with_items(items, attributes, likeness.taste)
-        return replace(self, evidence=replace(self.evidence, similarity=likeness, ratings=ratings))
+        signal_models = self.signal_models.with_items(np.asarray(items, np.int32), attributes)
+        return replace(self, signal_models=signal_models)
 
     def report(self) -> dict[str, Any]:
-        return self.findings
+        return self.training_report
 
 
 @dataclass
 class CascadeProfile(Profile):
+    """The profile of a user who has at least one like."""
+
     model: Cascade
-    reading: Reading
+    context: UserContext
 
     def candidates(self, eligible: Bools) -> Ints:
-        return self.reading.pool(eligible)
+        return self.context.candidates(eligible)
 
     def score(self, items: Ints) -> Scores:
-        model, reading, items = self.model, self.reading, np.ascontiguousarray(items, np.int32)
-        (likeness, penalties), likes = reading.likeness_signals(items), len(reading.liked)
-        rated = model.evidence.similarity.is_rated(items)
-        accepted = likeness[:, SVM] >= model.rated.gate.threshold(likes)
-        if np.count_nonzero(rated) == len(items):
-            return Scores(model.rated.blend.score(reading.signals(items, likeness)) - penalties, accepted)
-        scores, unrated = -penalties, ~rated
-        accepted[unrated] = likeness[unrated, SVM] >= model.unrated.gate.threshold(likes)
-        scores[rated] += model.rated.blend.score(reading.signals(items[rated], likeness[rated]))
-        scores[unrated] += model.unrated.blend.score(reading.unrated_signals(items[unrated], likeness[unrated]))
-        scores[unrated] = model.placement.place(
-            scores[unrated], items[unrated] >= len(model.evidence.collaborative.standing)
-        )
+        model = self.model
+        context = self.context
+        items = np.ascontiguousarray(items, np.int32)
+        similarity, penalties = context.similarity_signals(items)
+        n_likes = len(context.liked)
+        rated = context.similarity.is_rated(items)
+        unrated = ~rated
+
+        accepted = similarity[:, SVM] >= model.rated.gate.threshold(n_likes)
+        scores = -penalties
+        rated_signals = context.rated_signals(items[rated], similarity[rated])
+        scores[rated] += model.rated.ranker.score(rated_signals)
+        if unrated.any():
+            accepted[unrated] = similarity[unrated, SVM] >= model.unrated.gate.threshold(n_likes)
+            unrated_signals = context.unrated_signals(items[unrated], similarity[unrated])
+            scores[unrated] += model.unrated.ranker.score(unrated_signals)
+            added = items[unrated] >= model.signal_models.n_trained_items
+            scores[unrated] = model.unrated_shift.apply(scores[unrated], added)
         return Scores(scores, accepted)
 
     def predict(self, items: Ints) -> Floats | None:
-        ratings, rater = self.model.evidence.ratings, self.reading.rater
-        return ratings.predict(rater, items, self.model.taste, self.model.scale) if ratings and rater else None
+        ratings = self.model.signal_models.ratings
+        rating_profile = self.context.rating_profile
+        if ratings is None or rating_profile is None:
+            return None
+        return ratings.predict(rating_profile, items, self.model.taste, self.model.scale)
 
     def explain(self, items: Ints) -> list[Explanation]:
         items = np.ascontiguousarray(items, np.int32)
-        return explain(self.reading, self.model.rated.blend, self.model.unrated.blend, items)
+        return explain(self.context, self.model.rated.ranker, self.model.unrated.ranker, items)
 
 
 @dataclass
 class NoLikesProfile(CascadeProfile):
-    """Without a like there is no SVM: what similar users liked, or else what is trending, away from any dislikes."""
+    """The profile of a user without a like, and so without an SVM.
 
-    similar_users: Floats | None
+    It offers what users with similar attributes liked, or else what is trending, away from any dislikes.
+    """
+
+    demographic_scores: Floats | None  # for each trained item; None where the user's attributes tell nothing
 
     def __post_init__(self) -> None:
-        if not len(self.reading.history):
-            self.fallback = "trending" if self.similar_users is None else "demographic"
+        if not len(self.context.history.items):
+            self.fallback = "trending" if self.demographic_scores is None else "demographic"
 
     def candidates(self, eligible: Bools) -> Ints:
-        trending = first_eligible(self.model.evidence.sources.trending, eligible, POOL)
-        if self.similar_users is None:
+        trending = first_eligible(self.model.signal_models.candidate_sources.trending, eligible, POOL)
+        if self.demographic_scores is None:
             return trending
-        return np.union1d(trending, top(self.similar_users, eligible))
+        return np.union1d(trending, top(self.demographic_scores, eligible))
 
     def score(self, items: Ints) -> Scores:
-        trend = self.model.evidence.collaborative.standing[:, TRENDING]
-        scores = lookup(trend, items) / (trend[self.model.evidence.sources.trending[:1]].sum() + 1e-9)
-        if self.similar_users is not None:
-            scores = 0.05 * scores + lookup(self.similar_users, items) / self.similar_users.max()
-        return Scores(scores - self.reading.likeness_signals(items)[1])
+        models = self.model.signal_models
+        trend = models.collaborative.item_statistics[:, TREND]
+        highest_trend = trend[models.candidate_sources.trending[:1]].sum()  # 0 in an empty catalogue
+        scores = lookup(trend, items) / (highest_trend + 1e-9)
+        if self.demographic_scores is not None:
+            scores = 0.05 * scores + lookup(self.demographic_scores, items) / self.demographic_scores.max()
+        _, penalties = self.context.similarity_signals(items)
+        return Scores(scores - penalties)
 
     def explain(self, items: Ints) -> list[Explanation]:
         return [Explanation()] * len(items)

@@ -1,4 +1,4 @@
-"""Where unrated items stand among rated ones. Their blend has a scale of its own."""
+"""Put unrated items' scores on the scale of rated items' scores, which come from another ranker."""
 
 from collections.abc import Callable
 
@@ -10,37 +10,53 @@ from models.validation.metrics import TOP
 
 BUDGET = 0.01  # the share of nDCG that showing more unrated items may cost
 SLOPES = (1.0, 0.5, 0.25, 0.1)
-LIFTS = np.arange(0, -4.25, -0.25)  # an item that nobody has picked so far starts no higher than an added one
+HANDICAPS = np.arange(0, 4.25, 0.25)  # an item that nobody has picked so far starts no higher than an added one
 
 
-class Placement(Part):
-    """Shifts an unrated item's score, and flattens it above the foot of a typical top ten. Their order is kept."""
+class UnratedShift(Part):
+    """Shifts unrated items' scores, and flattens those that end up in a typical top ten. Their order is kept."""
 
-    foot: float = 0.0
-    slope: float = 1.0
+    cutoff: float = 0.0  # the score of the last item in a typical top ten
+    slope: float = 1.0  # above the cutoff
     shift: float = 0.0  # for an item that was there at training, which nobody had picked so far
     added_shift: float = 0.0  # for one that came later
 
-    def place(self, scores: Floats, added: Bools | bool = False) -> Floats:
+    def apply(self, scores: Floats, added: Bools | bool = False) -> Floats:
+        """Return the shifted scores. `added` marks the items that came after training."""
         shifted = scores + np.where(added, np.float32(self.added_shift), np.float32(self.shift))
-        return np.minimum(shifted, self.foot + self.slope * (shifted - self.foot))
+        flattened = self.cutoff + self.slope * (shifted - self.cutoff)
+        return np.minimum(shifted, flattened)
 
 
-def fit_placement(rated: Floats, unrated: Floats, match: float, quality: Callable[[Floats], float]) -> Placement:
-    """The placement that shows the most unrated items within the budget.
+def fit_unrated_shift(
+    rated_scores: Floats, unrated_scores: Floats, good_score: float, total_ndcg: Callable[[Floats], float]
+) -> UnratedShift:
+    """Return the shift that brings the most unrated items into the top tens within the budget.
 
-    `rated` and `unrated` are scores with a row for each user, and `quality` judges the latter once they are placed.
-    An added item with the score `match` starts at the foot of the top ten.
+    The scores have a row for each user, and `total_ndcg` judges the lists, given the shifted unrated scores. An added
+    item that scores `good_score` is shifted to the cutoff.
     """
-    counts = np.isfinite(rated).sum(axis=1)
-    if not counts.any():
-        return Placement()
-    # In a short list, the foot is the last of its best quarter.
-    feet = -np.sort(-rated, axis=1)[np.arange(len(rated)), np.clip(counts // 4, 1, TOP) - 1]
-    foot = float(np.median(feet[counts > 0]))
-    options = [Placement(foot, slope, float(foot - match + lift), foot - match) for slope in SLOPES for lift in LIFTS]
-    totals = np.array([quality(option.place(unrated)) for option in options])
-    if not totals.any() or not np.isfinite(unrated).any():
-        return Placement(foot, 1.0, foot - match, foot - match)
-    affordable = [option for option, total in zip(options, totals, strict=True) if total >= (1 - BUDGET) * totals.max()]
-    return max(affordable, key=lambda option: np.count_nonzero(option.place(unrated) > feet[:, None]))
+    n_rated = np.isfinite(rated_scores).sum(axis=1)
+    if not n_rated.any():
+        return UnratedShift()
+    descending = -np.sort(-rated_scores, axis=1)
+    last_places = np.clip(n_rated // 4, 1, TOP) - 1  # in a short list, the last of its best quarter
+    user_cutoffs = descending[np.arange(len(descending)), last_places]
+    cutoff = float(np.median(user_cutoffs[n_rated > 0]))
+    added_shift = cutoff - good_score
+
+    options = [
+        UnratedShift(cutoff, slope, float(added_shift - handicap), added_shift)
+        for slope in SLOPES
+        for handicap in HANDICAPS
+    ]
+    totals = np.array([total_ndcg(option.apply(unrated_scores)) for option in options])
+    if not totals.any() or not np.isfinite(unrated_scores).any():
+        return UnratedShift(cutoff, 1.0, added_shift, added_shift)
+    lowest_total = (1 - BUDGET) * totals.max()
+    affordable = [option for option, total in zip(options, totals, strict=True) if total >= lowest_total]
+
+    def n_shown(option: UnratedShift) -> int:
+        return int(np.count_nonzero(option.apply(unrated_scores) > user_cutoffs[:, None]))
+
+    return max(affordable, key=n_shown)

@@ -2,14 +2,45 @@ import numpy as np
 import pytest
 from sklearn.svm import OneClassSVM
 
+from models.core.data import History, Scale
+from models.methods.cascade.signals.closeness import measure_closeness
+from models.methods.cascade.signals.weighted_history import WeightedHistory
 from models.numerics.linear_algebra import unit
-from models.numerics.svm import fit_boundary, rbf
+from models.numerics.svm import MAX_LIKES, Boundaries, fit_boundaries
+
+SCALE = Scale()
+VECTORS = unit(np.random.default_rng(0).normal(1, 1, (400, 8)).astype(np.float32))
 
 
-@pytest.mark.parametrize(("likes", "nu", "gamma"), [(3, 0.8, 2.0), (40, 0.1, 1.0), (200, 0.8, 4.0)])
-def test_a_boundary_is_that_of_scikit_learns_one_class_svm(likes, nu, gamma):
-    vectors = unit(np.random.default_rng(0).normal(1, 1, (likes + 50, 8)).astype(np.float32))
-    boundary = fit_boundary(vectors[:likes], nu, gamma)
-    expected = OneClassSVM(nu=nu, gamma=gamma).fit(vectors[:likes]).decision_function(vectors)
-    found = (rbf(vectors, vectors[:likes], gamma) @ boundary.weights - boundary.level) * nu * likes
-    np.testing.assert_allclose(found, expected, atol=1e-4)
+def stored_svms(users_likes, nu, gamma):
+    return fit_boundaries(users_likes, VECTORS, nu, gamma, progress=lambda share: None)
+
+
+@pytest.mark.parametrize("stored", [True, False], ids=["stored by training", "fitted on request"])
+@pytest.mark.parametrize(
+    ("n_likes", "nu", "gamma"), [(1, 0.8, 2.0), (2, 0.8, 2.0), (3, 0.8, 2.0), (40, 0.1, 1.0), (250, 0.8, 4.0)]
+)
+def test_served_svm_scores_are_those_of_scikit_learns_one_class_svm(n_likes, nu, gamma, stored):
+    ratings = [1] * 5 + [5] * n_likes
+    items = np.arange(len(ratings))
+    history = WeightedHistory.of(History.of(SCALE, items, ratings, times=items), SCALE)
+    liked = history.items[history.liked_rows]
+    svms = stored_svms([liked, items[:3]], nu, gamma) if stored else Boundaries.none(nu, gamma)
+
+    svm = svms.find(liked, VECTORS[liked])
+    served = measure_closeness(history, VECTORS[history.items] @ VECTORS.T, svm, gamma).svm_scores
+
+    newest_likes = items[5:][-MAX_LIKES:]
+    plain = OneClassSVM(nu=nu, gamma=gamma).fit(VECTORS[newest_likes])
+    expected = np.log(plain.score_samples(VECTORS) / plain.offset_)
+    np.testing.assert_allclose(served, expected, atol=1e-5)
+
+
+def test_a_stored_svm_is_used_only_for_the_likes_that_it_was_fitted_on():
+    liked = np.arange(10)
+    svms = stored_svms([liked], nu=0.5, gamma=2.0)
+    unfitted = Boundaries.none(nu=0.5, gamma=2.0)
+    other_vectors = VECTORS[100:110]
+
+    assert svms.find(liked, other_vectors).level == unfitted.find(liked, VECTORS[liked]).level
+    assert svms.find(liked + 100, other_vectors).level == unfitted.find(liked + 100, other_vectors).level

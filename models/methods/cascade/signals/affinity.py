@@ -1,9 +1,11 @@
-"""Which item a history prefers among those that others liked at about the same time.
+"""Learn affinity: which item a history prefers among those that others liked at about the same time.
 
-Plain co-occurrence ties together items that were merely on offer together. Here a like competes only with likes of
-its own time, in a sampled softmax over
+Plain co-occurrence ties together items that were merely on offer together. Here a like competes only with negatives
+drawn from rows of its own time, in a sampled softmax over
 
     affinity(history, i) = bias(i) + target(i) · Σ weight(j)·source(j).
+
+So each item has two vectors: its source, for when it is in a history, and its target, for when it is a candidate.
 """
 
 import numpy as np
@@ -13,96 +15,131 @@ from models.features.taste import RANK
 from models.methods.cascade.signals.timeline import PERIODS, periods
 from models.numerics.kernels import kernel
 
-RIVALS = 12
-REACH = 3  # how many periods away a rival may be
-SHOWN = 0.6  # the share of a history that predicts the rest
-RATE = 0.3
-DECAY = 0.05
-ROW_VISITS = 3_000_000  # more data needs fewer sweeps
+NEGATIVES = 12
+MAX_PERIODS_APART = 3  # between a like and its negatives
+INPUT_SHARE = 0.6  # the share of a history that predicts the rest
+LEARNING_RATE = 0.3
+WEIGHT_DECAY = 0.05
+ROW_VISITS = 3_000_000  # more data needs fewer epochs
+MAX_EPOCHS = 15
 
 
 def fit_affinity(data: Dataset, ages: Floats, start: Floats, seed: int) -> tuple[Floats, Floats, Floats]:
-    """The items' sources, targets and biases. `start` holds first guesses at both kinds of vector."""
-    random, when = np.random.default_rng(seed), periods(ages)
-    order = random.permutation(len(data)).astype(np.int32)
-    rivals = data.items[order[np.argsort(when[order], kind="stable")]]  # by period, and shuffled within each
-    edges = np.append(0, np.cumsum(np.bincount(when, minlength=PERIODS)))
-    learned = start.copy(), start.copy(), np.zeros(data.n_items, np.float32)
+    """Return the items' sources, targets and biases. `start` holds first guesses at both kinds of vector."""
+    random = np.random.default_rng(seed)
+    row_periods = periods(ages)
+    shuffled_rows = random.permutation(len(data)).astype(np.int32)
+    rows_by_period = shuffled_rows[np.argsort(row_periods[shuffled_rows], kind="stable")]
+    negatives = data.items[rows_by_period]
+    period_starts = np.append(0, np.cumsum(np.bincount(row_periods, minlength=PERIODS)))
+
+    sources = start.copy()
+    targets = start.copy()
+    biases = np.zeros(data.n_items, np.float32)
     squares = np.full((2, data.n_items), 0.1, np.float32)
-    for _ in range(int(np.clip(ROW_VISITS // max(len(data), 1), 1, 15))):
-        rows = data.starts, data.items, data.likes, when, random.random(len(data), np.float32)
-        _sweep(random.permutation(data.n_users), *rows, rivals, edges, *learned, squares)
-    return learned
+    epochs = int(np.clip(ROW_VISITS // max(len(data), 1), 1, MAX_EPOCHS))
+    rows = (data.starts, data.items, data.likes, row_periods)
+    for _ in range(epochs):
+        draws = random.random(len(data), np.float32)
+        users = random.permutation(data.n_users)
+        _epoch(users, *rows, draws, negatives, period_starts, sources, targets, biases, squares)
+    return sources, targets, biases
 
 
 @kernel
-def _sweep(
+def _epoch(
     users: Ints,
     starts: Ints,
     items: Ints,
     likes: Floats,
-    when: Ints,
+    row_periods: Ints,
     draws: Floats,
-    rivals: Ints,
-    edges: Ints,
+    negatives: Ints,
+    period_starts: Ints,
     sources: Floats,
     targets: Floats,
     biases: Floats,
     squares: Floats,
 ) -> None:
-    """AdaGrad. A row's draw says whether it is shown or predicted, and if predicted, where its rivals start."""
-    aim, slope = np.empty(RANK, np.float32), np.empty(RANK, np.float32)
-    field, owner = np.empty(1 + RIVALS, np.int32), np.full(len(biases), -1, np.int32)
+    """Take one AdaGrad step for each user. `squares` holds the summed squared gradients of sources and of targets.
+
+    A row's random draw says whether it is an input or is predicted, and if predicted, where its negatives start.
+    """
+    source_squares = squares[0]
+    target_squares = squares[1]
+    profile = np.empty(RANK, np.float32)  # Σ weight(j)·source(j)
+    gradient = np.empty(RANK, np.float32)  # of the loss, in the profile
+    choices = np.empty(1 + NEGATIVES, np.int32)  # a like, then its negatives
+    last_rater = np.full(len(biases), -1, np.int32)
     for user in users:
-        start, end = starts[user], starts[user + 1]
-        weights = (0.6 + 0.4 * likes[start:end]) * (draws[start:end] < SHOWN)
+        start = starts[user]
+        end = starts[user + 1]
+        weights = (0.6 + 0.4 * likes[start:end]) * (draws[start:end] < INPUT_SHARE)
         weights /= np.sqrt(1 + (weights**2).sum())
-        aim[:], slope[:] = 0, 0
+        profile[:] = 0
+        gradient[:] = 0
         for row in range(start, end):
-            owner[items[row]] = user
+            last_rater[items[row]] = user
             weight = np.float32(weights[row - start])
             if weight:
-                for axis in range(len(aim)):
-                    aim[axis] += weight * sources[items[row], axis]
+                for axis in range(len(profile)):
+                    profile[axis] += weight * sources[items[row], axis]
+
         for row in range(start, end):
-            if draws[row] >= SHOWN and likes[row] > 0:
-                low, high = edges[max(when[row] - REACH, 0)], edges[min(when[row] + REACH + 1, PERIODS)]
-                first = low + int((draws[row] - SHOWN) / (1 - SHOWN) * max(high - low - RIVALS, 0))
-                field[0], size = items[row], 1
-                for rival in rivals[first : first + RIVALS]:
-                    field[size] = rival
-                    size += owner[rival] != user
+            if draws[row] >= INPUT_SHARE and likes[row] > 0:
+                low = period_starts[max(row_periods[row] - MAX_PERIODS_APART, 0)]
+                high = period_starts[min(row_periods[row] + MAX_PERIODS_APART + 1, PERIODS)]
+                share = (draws[row] - INPUT_SHARE) / (1 - INPUT_SHARE)
+                first = low + int(share * max(high - low - NEGATIVES, 0))
+                choices[0] = items[row]
+                n_choices = 1
+                for negative in negatives[first : first + NEGATIVES]:
+                    choices[n_choices] = negative
+                    n_choices += last_rater[negative] != user  # the user's own items are overwritten
                 # Long histories are scaled down, or a few busy users would set every axis.
-                _contest(field[:size], likes[row] * (end - start) ** -0.25, aim, slope, targets, biases, squares[1])
-        length = np.sqrt((slope**2).sum())
+                importance = likes[row] * (end - start) ** -0.25
+                _softmax_step(choices[:n_choices], importance, profile, gradient, targets, biases, target_squares)
+
+        gradient_length = np.sqrt((gradient**2).sum())
+        decay = np.float32(WEIGHT_DECAY * gradient_length)
         for row in range(start, end):
             weight = np.float32(weights[row - start])
             if weight:
                 item = items[row]
-                squares[0, item] += (weight * length) ** 2
-                step, decay = weight * np.float32(RATE / np.sqrt(squares[0, item])), np.float32(DECAY * length)
-                for axis in range(len(aim)):
-                    sources[item, axis] -= step * (slope[axis] + decay * sources[item, axis])
+                source_squares[item] += (weight * gradient_length) ** 2
+                step = weight * np.float32(LEARNING_RATE / np.sqrt(source_squares[item]))
+                for axis in range(len(profile)):
+                    sources[item, axis] -= step * (gradient[axis] + decay * sources[item, axis])
 
 
 @kernel
-def _contest(
-    field: Ints, weight: float, aim: Floats, slope: Floats, targets: Floats, biases: Floats, squares: Floats
+def _softmax_step(
+    choices: Ints,
+    importance: float,
+    profile: Floats,
+    gradient: Floats,
+    targets: Floats,
+    biases: Floats,
+    squares: Floats,
 ) -> None:
-    """One step toward the first item of the field. The loss's slope in `aim` is added to `slope`."""
-    chances, total = np.empty(len(field), np.float32), np.float32(1e-20)
-    for at in range(len(field)):
-        score = biases[field[at]]
-        for axis in range(len(aim)):
-            score += aim[axis] * targets[field[at], axis]
-        chances[at] = np.exp(min(score, np.float32(30)))
-        total += chances[at]
-    for at in range(len(field)):
-        item, error = field[at], np.float32(weight * (chances[at] / total - (at == 0)))
+    """Move the targets and biases so that the first choice wins. The gradient in `profile` is added to `gradient`."""
+    exponentials = np.empty(len(choices), np.float32)
+    total = np.float32(1e-20)
+    for at in range(len(choices)):
+        score = biases[choices[at]]
+        for axis in range(len(profile)):
+            score += profile[axis] * targets[choices[at], axis]
+        exponentials[at] = np.exp(min(score, np.float32(30)))
+        total += exponentials[at]
+    for at in range(len(choices)):
+        item = choices[at]
+        is_liked = at == 0
+        error = np.float32(importance * (exponentials[at] / total - is_liked))
         squares[item] += error**2
-        rate = np.float32(RATE) / np.sqrt(squares[item])
-        step, kept = rate * error, np.float32(1) - rate * np.float32(DECAY) * abs(error)
-        for axis in range(len(aim)):
-            slope[axis] += error * targets[item, axis]
-            targets[item, axis] = kept * targets[item, axis] - step * aim[axis]
+        rate = np.float32(LEARNING_RATE) / np.sqrt(squares[item])
+        step = rate * error
+        kept = np.float32(1) - rate * np.float32(WEIGHT_DECAY) * abs(error)
+        for axis in range(len(profile)):
+            gradient[axis] += error * targets[item, axis]
+            targets[item, axis] = kept * targets[item, axis] - step * profile[axis]
         biases[item] -= np.float32(0.3) * step

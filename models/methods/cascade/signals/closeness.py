@@ -1,59 +1,49 @@
-"""What follows from the cosines between a history and the candidates: the SVM's verdict, and the dislikes' penalty."""
+"""Compare candidates with a history in taste space: the SVM's score, the nearest like, and the dislike penalty."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from models.core.data import Floats, Ints
-from models.numerics.kernels import brief_kernel, kernel
+from models.core.data import Floats
+from models.methods.cascade.signals.weighted_history import WeightedHistory
+from models.numerics.kernels import brief_kernel
+from models.numerics.svm import Boundary, rbf
 
-AVERSION = 2.0
+# This is fixed, not learned: people rate much that they dislike, so the data would say to show them more of it.
+MAX_DISLIKE_PENALTY = 2.0
 
 
 class Closeness(NamedTuple):
-    """One value for each candidate."""
+    """How close each candidate is to the history."""
 
-    fit: Floats  # log(the SVM's density there / at its boundary)
-    nearest: Floats  # the highest cosine with a like
-    # AVERSION times the disliked share of the history around it. This is fixed, not learned: people rate much that
-    # they dislike, so the data would say to show them more of it.
-    penalty: Floats
+    svm_scores: Floats  # log(the SVM's density at the candidate / at its boundary), so 0 on the boundary
+    nearest_like: Floats  # the highest cosine with a like
+    penalties: Floats  # for lying near dislikes; subtracted from the ranker's score
+
+
+def measure_closeness(history: WeightedHistory, cosines: Floats, svm: Boundary, gamma: float) -> Closeness:
+    """Return the closeness of the candidates. `cosines` is history rows × candidates."""
+    penalties = _dislike_penalties(cosines, history.dislikes)
+    if not len(history.liked_rows):
+        return Closeness(np.zeros_like(penalties), np.zeros_like(penalties), penalties)
+    like_cosines = cosines[history.liked_rows]
+    densities = svm.weights @ rbf(like_cosines, gamma)
+    return Closeness(np.log(densities / svm.level), like_cosines.max(axis=0), penalties)
 
 
 @brief_kernel
-def measure(
-    history: Floats, aversions: Floats, liked: Ints, support: Floats, level: float, gamma: float, vectors: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """`liked` are the rows of `history` that the SVM was fitted on, and `support` their weights in it."""
-    count, zero = len(vectors), np.float32(0)
-    fit, nearest, penalty = np.zeros(count, np.float32), np.zeros(count, np.float32), np.zeros(count, np.float32)
-    cosines = history @ vectors.T
-    if len(liked):
-        nearest -= 1
-        for like in range(len(liked)):
-            row, weight = cosines[liked[like]], support[like]
-            for item in range(count):
-                # Between unit vectors, −γ‖x − y‖² = 2γ·(cos − 1).
-                fit[item] += weight * _exp(np.float32(2 * gamma) * (row[item] - np.float32(1)))
-                nearest[item] = row[item] if row[item] > nearest[item] else nearest[item]
-        fit = np.log(fit / np.float32(level))
-    if aversions.any():
-        total = np.full(count, 0.25, np.float32)
-        for row in range(len(history)):
-            aversion = np.float32(AVERSION) * aversions[row]
-            for item in range(count):
-                near = cosines[row, item] ** 4 if cosines[row, item] > 0 else zero
-                total[item] += near
-                penalty[item] += aversion * near
-        penalty /= total
-    return fit, nearest, penalty
-
-
-@kernel
-def _exp(x: np.float32) -> np.float32:
-    """(The series of e^(x / 128))¹²⁸, within 0.01% above −10. Unlike the library's, it runs on whole vectors."""
-    y = x * np.float32(1 / 128)
-    y = np.float32(1) + y * (np.float32(1) + y * (np.float32(1 / 2) + y * (np.float32(1 / 6) + y * np.float32(1 / 24))))
-    for _ in range(7):
-        y *= y
-    return y
+def _dislike_penalties(cosines: Floats, dislikes: Floats) -> Floats:
+    """Return MAX_DISLIKE_PENALTY times the disliked share of the history around each candidate."""
+    n_candidates = cosines.shape[1]
+    penalties = np.zeros(n_candidates, np.float32)
+    if not dislikes.any():
+        return penalties
+    total_nearness = np.full(n_candidates, 0.25, np.float32)  # so that a distant dislike alone counts for little
+    for row in range(len(dislikes)):
+        row_penalty = np.float32(MAX_DISLIKE_PENALTY) * dislikes[row]
+        for candidate in range(n_candidates):
+            cosine = cosines[row, candidate]
+            nearness = cosine**4 if cosine > 0 else np.float32(0)
+            total_nearness[candidate] += nearness
+            penalties[candidate] += row_penalty * nearness
+    return penalties / total_nearness

@@ -1,4 +1,8 @@
-"""Train the cascade: rehearse on part of the rows to set the blends and gates, then fit the evidence on them all."""
+"""Train the cascade.
+
+The signal models are fitted twice. The first fit leaves out some rows, on which the rankers and the gates then learn.
+The second fit, on all the rows, is the one that serves.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -15,10 +19,13 @@ from models.features.demographics import fit_demographics
 from models.methods.cascade.model import Cascade
 from models.methods.cascade.rating.model import RatingModel
 from models.methods.cascade.signals.collaborative import fit_ease
-from models.methods.cascade.signals.signal_models import Evidence, Viewpoint, fit_evidence
+from models.methods.cascade.signals.signal_models import SignalModels, fit_signal_models
+from models.methods.cascade.signals.weighted_history import svm_likes
+from models.methods.cascade.training.batches import CandidateList
 from models.methods.cascade.training.calibration import calibrate
-from models.methods.cascade.training.folds import Attempt, Rehearsal, rehearse, rehearse_unrated, unrated_attempt
+from models.methods.cascade.training.folds import ValidationFold, build_fold, build_unrated_fold, unrated_list
 from models.methods.cascade.training.tuning import GAMMAS, PENALTIES, choose_gamma, choose_penalty
+from models.methods.cascade.user_context import SimilarityContext
 from models.numerics.parallel import mapping_with, parallel_map
 from models.numerics.svm import Boundaries, fit_boundaries
 from models.validation.holdout import MIN_USERS, Case, make_holdout, summarise
@@ -26,98 +33,141 @@ from models.validation.metrics import rmse
 from models.validation.splits import KINDS, hold_out
 
 VALIDATION_USERS = 3000
-EARLIER_MOMENTS = 4
-EARLIER_STEP = 0.8**0.5  # each moment has this share of the next one's rows, so its future overlaps that one's by half
-UNRATED_ROUNDS = 3
-EXTRA_ROWS = 2_000_000  # a budget for moments, and another for rounds: each costs a fit
+EARLIER_FOLDS = 4
+EARLIER_STEP = 0.8**0.5  # each has this share of the next one's rows, so their held-out rows overlap by half
+UNRATED_FOLDS = 3
+EXTRA_ROWS = 2_000_000  # each further fold costs a fit. The earlier folds may read this many rows, as may the unrated.
 
 
 def fit_cascade(data: Dataset, params: Params, run: Run) -> Cascade:
-    seed, nu = run.seed, params["nu"]
+    """Return the trained cascade, whose report holds the settings chosen and the validation figures."""
+    seed = run.seed
+    nu = params["nu"]
     gammas = (params["gamma"],) if params["gamma"] else GAMMAS
     penalties = (params["regularisation"],) if params["regularisation"] else PENALTIES
 
-    run.progress(0.0, "reading attributes")
+    run.progress(0.0, "encoding attributes")
     content = fit_content(data.item_attributes)
     features = content.encode(data.item_attributes)
 
     run.progress(0.05, "choosing settings")
     holdout = make_holdout(data, seed, VALIDATION_USERS, params["split"])
     if holdout:
-        penalty, neighbours = choose_penalty(holdout, features, penalties)
+        penalty, ease_graph = choose_penalty(holdout, features, penalties)
+        models = fit_signal_models(holdout.train, content, features, ease_graph, seed)
+        gamma = choose_gamma(holdout, models.similarity.taste, gammas, seed)
     else:
-        penalty, neighbours = penalties[0], fit_ease(data, features, penalties[0])
-    evidence = fit_evidence(holdout.train if holdout else data, content, features, neighbours, seed)
-    gamma = choose_gamma(holdout, evidence.similarity.taste, gammas, seed) if holdout else gammas[0]
+        penalty = penalties[0]
+        models = fit_signal_models(data, content, features, fit_ease(data, features, penalty), seed)
+        gamma = gammas[0]
 
     run.progress(0.25, "validating")
-    unfitted, affordable = Boundaries.none(nu, gamma), EXTRA_ROWS // max(len(data), 1)
+    unfitted_svms = Boundaries.none(nu, gamma)
     by_time = holdout is not None and holdout.split == "time"
-    given = data, content, features, unfitted, seed
     # These jobs are few and carry much data, so they stay here, in threads. Their products are too small for more.
     with mapping_with(None), threadpool_limits(1, "blas"):
-        rehearsals = [rehearse(evidence, unfitted, data.scale, holdout.cases() if holdout else _without_future(data))]
-        if by_time and affordable >= EARLIER_MOMENTS:
-            shares = EARLIER_STEP ** np.arange(1, EARLIER_MOMENTS + 1)
-            rehearsals += parallel_map(_rehearse_earlier, ((*given, penalty, share) for share in shares), most=2)
-        parts = range(min(max(affordable, 1), UNRATED_ROUNDS))
-        rounds = list(parallel_map(rehearse_unrated, ((*given, part) for part in parts), most=2))
-        if sum(map(len, rounds)) < 3 * MIN_USERS * len(rounds):
-            rounds = [_unrated_without_future(data, evidence, unfitted)]
-        result = calibrate(rehearsals, rounds, by_time, seed)
-    rehearsed, rating_error = _mix_ratings(evidence.ratings, rehearsals, data.scale)
-    findings: dict[str, Any] = {
+        cases = holdout.cases() if holdout else _cases_without_later_rows(data)
+        folds = [build_fold(models, unfitted_svms, data.scale, cases)]
+        if by_time:
+            folds += _earlier_folds(data, content, features, unfitted_svms, penalty, seed)
+        unrated_folds = _unrated_folds(data, content, features, unfitted_svms, models, seed)
+        calibration = calibrate(folds, unrated_folds, by_time, seed)
+    mixed_ratings, rating_error = _fit_rating_mix(models.ratings, folds, data.scale)
+    report: dict[str, Any] = {
         "settings": {"gamma": gamma, "nu": nu, "regularisation": penalty},
-        "validation": holdout and summarise(holdout, result.gains, rating_error),
-        "level1": result.level1,
+        "validation": summarise(holdout, calibration.user_ndcg, rating_error) if holdout else None,
+        "level1": calibration.level1_report,
     }
 
     if holdout:
-        run.progress(0.6, "fitting neighbourhoods")
-        del holdout, evidence, rehearsals, rounds
-        evidence = fit_evidence(data, content, features, fit_ease(data, features, penalty), seed)
-        if evidence.ratings and rehearsed:
-            evidence = replace(evidence, ratings=replace(evidence.ratings, mix=rehearsed.mix))
+        run.progress(0.6, "fitting signal models")
+        del holdout, cases, models, folds, unrated_folds  # or the second fit would need memory beside the first's
+        models = fit_signal_models(data, content, features, fit_ease(data, features, penalty), seed)
+        if models.ratings and mixed_ratings:
+            models = replace(models, ratings=replace(models.ratings, mix=mixed_ratings.mix))
 
-    step, vectors = run.between(0.8, 1.0), evidence.similarity.taste.vectors.trained
-    svms = fit_boundaries(data, vectors, nu, gamma, lambda share: step.progress(share, "fitting each user's SVM"))
-    demographics = fit_demographics(data, seed)
-    return Cascade(evidence, svms, result.rated, result.unrated, result.placement, demographics, data.scale, findings)
+    svm_run = run.between(0.8, 1.0)
+    vectors = models.similarity.taste.vectors.trained
+    svms = fit_boundaries(
+        svm_likes(data), vectors, nu, gamma, lambda share: svm_run.progress(share, "fitting each user's SVM")
+    )
+    return Cascade(
+        signal_models=models,
+        svms=svms,
+        rated=calibration.rated,
+        unrated=calibration.unrated,
+        unrated_shift=calibration.unrated_shift,
+        demographics=fit_demographics(data, seed),
+        scale=data.scale,
+        training_report=report,
+    )
 
 
-def _rehearse_earlier(
-    data: Dataset, content: Content, features: csr_array, svms: Boundaries, seed: int, penalty: float, share: float
-) -> Rehearsal:
-    """On the oldest share of the rows. From one moment alone, the blend learns which items took off just then."""
-    holdout = make_holdout(data.select(~hold_out(data, "time", 1 - share)), seed, VALIDATION_USERS // 2, "time")
+def _affordable_folds(data: Dataset) -> int:
+    return EXTRA_ROWS // max(len(data), 1)
+
+
+def _earlier_folds(
+    data: Dataset, content: Content, features: csr_array, svms: Boundaries, penalty: float, seed: int
+) -> list[ValidationFold]:
+    """Return folds that are split at earlier times. From one time alone, the ranker learns what took off just then."""
+    if _affordable_folds(data) < EARLIER_FOLDS:
+        return []
+    shares = EARLIER_STEP ** np.arange(1, EARLIER_FOLDS + 1)
+    jobs = ((data, content, features, svms, penalty, seed, share) for share in shares)
+    return list(parallel_map(_earlier_fold, jobs, most=2))
+
+
+def _earlier_fold(
+    data: Dataset, content: Content, features: csr_array, svms: Boundaries, penalty: float, seed: int, share: float
+) -> ValidationFold:
+    """Return the fold that training would have built when only the oldest `share` of the rows had arrived."""
+    oldest = data.select(~hold_out(data, "time", 1 - share))
+    holdout = make_holdout(oldest, seed, VALIDATION_USERS // 2, "time")
     if holdout is None:
-        return Rehearsal([], [], [], [])
-    evidence = fit_evidence(holdout.train, content, features, fit_ease(holdout.train, features, penalty), seed)
-    return rehearse(evidence, svms, data.scale, holdout.cases())
+        return ValidationFold()
+    ease_graph = fit_ease(holdout.train, features, penalty)
+    models = fit_signal_models(holdout.train, content, features, ease_graph, seed)
+    return build_fold(models, svms, data.scale, holdout.cases())
 
 
-def _mix_ratings(
-    model: RatingModel | None, rehearsals: list[Rehearsal], scale: Scale
-) -> tuple[RatingModel | None, float | None]:
-    """The model with its terms mixed to suit the rehearsals, and its error in the first of them."""
-    if model is None or not rehearsals[0].terms:
-        return model, None
-    terms = np.concatenate([part for each in rehearsals for part in each.terms])
-    ratings = np.concatenate([part for each in rehearsals for part in each.ratings])
-    model, first = model.mixed_for(terms, ratings), sum(map(len, rehearsals[0].ratings))
-    return model, rmse(model.mixed(terms[:first], scale), ratings[:first])
+def _unrated_folds(
+    data: Dataset, content: Content, features: csr_array, svms: Boundaries, models: SignalModels, seed: int
+) -> list[list[CandidateList]]:
+    """Return the folds for the unrated items' ranker, each of which hides other items."""
+    n_folds = min(max(_affordable_folds(data), 1), UNRATED_FOLDS)
+    jobs = ((data, content, features, svms, seed, part) for part in range(n_folds))
+    folds = list(parallel_map(build_unrated_fold, jobs, most=2))
+    n_lists = sum(len(fold) for fold in folds)
+    if n_lists >= 3 * MIN_USERS * n_folds:
+        return folds
 
-
-def _without_future(data: Dataset) -> list[Case]:
-    """Too little data to hold any out. The pools still show each signal's scale, which the prior blend needs."""
-    return [Case(data.history(user), History.of(data.scale)) for user in np.unique(data.users)[:POOL]]
-
-
-def _unrated_without_future(data: Dataset, evidence: Evidence, svms: Boundaries) -> list[Attempt]:
-    """The same for the blend of unrated items, where hiding some gave too few lists to learn from."""
+    # That is too few to learn from. Lists without hits leave the ranker at its prior, and show each signal's scale.
     items = np.arange(min(data.n_items, POOL), dtype=np.int32)
-    views = (Viewpoint(evidence.similarity, svms, data.scale, case.history) for case in _without_future(data))
-    return [unrated_attempt(view, items, items[:0]) for view in views]
+    lists = []
+    for case in _cases_without_later_rows(data):
+        context = SimilarityContext(models.similarity, svms, data.scale, case.history)
+        lists.append(unrated_list(context, items, case.later.liked))
+    return [lists]
+
+
+def _cases_without_later_rows(data: Dataset) -> list[Case]:
+    """Return cases for data that is too small to hold any out. They show each signal's scale, which the prior needs."""
+    users = np.unique(data.users)[:POOL]
+    return [Case(data.history(user), History.of(data.scale)) for user in users]
+
+
+def _fit_rating_mix(
+    model: RatingModel | None, folds: list[ValidationFold], scale: Scale
+) -> tuple[RatingModel | None, float | None]:
+    """Return the rating model with its terms mixed to suit all the folds, and its RMSE in the first."""
+    if model is None or not folds[0].rating_terms:
+        return model, None
+    terms = np.concatenate([user_terms for fold in folds for user_terms in fold.rating_terms])
+    ratings = np.concatenate([user_ratings for fold in folds for user_ratings in fold.later_ratings])
+    model = model.with_fitted_mix(terms, ratings)
+    predicted = model.ratings_from(np.concatenate(folds[0].rating_terms), scale)
+    return model, rmse(predicted, np.concatenate(folds[0].later_ratings))
 
 
 CASCADE = Method(

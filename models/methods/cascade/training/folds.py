@@ -1,118 +1,100 @@
-"""Rehearsals on held-out rows: the lists that the blends and gates are fitted to."""
+"""Build validation folds: the candidates and signals that users would get, beside their held-out rows."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from models.core.data import Bools, Dataset, Floats, Ints, Scale
+from models.core.data import Dataset, Floats, Ints, Scale
 from models.core.method import POOL
 from models.features.content import Content
-from models.methods.cascade.ranker import Lists
-from models.methods.cascade.signals.signal_models import Evidence, Reading, Viewpoint
-from models.methods.cascade.signals.similarity import SVM, fit_likeness
+from models.methods.cascade.signals.signal_models import SignalModels
+from models.methods.cascade.signals.similarity import fit_similarity
 from models.methods.cascade.signals.timeline import fit_timeline
+from models.methods.cascade.training.batches import CandidateList
+from models.methods.cascade.user_context import SimilarityContext, UserContext
 from models.numerics.svm import Boundaries
 from models.validation.holdout import Case
-from models.validation.metrics import TOP
 
-HIDDEN_PARTS = 5
-MAX_UNRATED_USERS = 1000  # in each round
-
-
-class Attempt(NamedTuple):
-    """One user's candidates."""
-
-    signals: Floats
-    penalties: Floats
-    hits: Bools
-    likes: int  # in the history
-    wanted: int  # how many items the user went on to like
+HIDDEN_PARTS = 5  # a fold for unrated items hides one of this many parts of the items
+MAX_UNRATED_LISTS = 1000  # in each such fold
 
 
-class Trial(NamedTuple):
-    lists: Lists
-    likes: Ints
+@dataclass
+class ValidationFold:
+    """What the validation users would have got at one split of the rows."""
 
-    @classmethod
-    def of(cls, attempts: Sequence[Attempt], width: int) -> "Trial":
-        shape = len(attempts), max([TOP + 1, *(len(attempt.hits) for attempt in attempts)])
-        signals, offsets = np.zeros((*shape, width), np.float32), np.full(shape, -np.inf, np.float32)
-        hits = np.zeros(shape, bool)
-        for user, attempt in enumerate(attempts):
-            size = len(attempt.hits)
-            signals[user, :size], offsets[user, :size] = attempt.signals, -attempt.penalties
-            hits[user, :size] = attempt.hits
-        likes, wanted = np.array([(a.likes, a.wanted) for a in attempts], np.int64).reshape(-1, 2).T
-        return cls(Lists(signals, offsets, hits, wanted), likes)
-
-    def first(self, count: int) -> "Trial":
-        return Trial(Lists._make(array[:count] for array in self.lists), self.likes[:count])
-
-    @property
-    def fits(self) -> Floats:
-        return self.lists.signals[..., SVM]
+    rated: list[CandidateList] = field(default_factory=list)  # each user's rated candidates
+    unrated: list[CandidateList] = field(default_factory=list)  # and the same user's unrated ones
+    later_ratings: list[Floats] = field(default_factory=list)  # for each user who gave any
+    rating_terms: list[Floats] = field(default_factory=list)  # what the predictions of those ratings are mixed from
 
 
-class Rehearsal(NamedTuple):
-    """Users' pools at one moment, and the terms of their predicted ratings beside the ratings that they gave."""
-
-    rated: list[Attempt]
-    unrated: list[Attempt]
-    terms: list[Floats]
-    ratings: list[Floats]
-
-
-def rehearse(evidence: Evidence, svms: Boundaries, scale: Scale, cases: Iterable[Case]) -> Rehearsal:
-    rehearsal, likeness = Rehearsal([], [], [], []), evidence.similarity
+def build_fold(models: SignalModels, svms: Boundaries, scale: Scale, cases: Iterable[Case]) -> ValidationFold:
+    """Return the fold of these users. The models must not have been fitted on their later rows."""
+    fold = ValidationFold()
     for case in cases:
-        reading, later = Reading(evidence, svms, scale, case.history), case.later
-        pool = reading.pool(case.eligible(len(evidence.collaborative.standing)))
-        signals, penalties, hits, *counts = _attempt(reading, pool, later.liked)
-        rated = likeness.is_rated(pool)
-        for attempts, part, more in (
-            (rehearsal.rated, rated, reading.signals),
-            (rehearsal.unrated, ~rated, reading.unrated_signals),
-        ):
-            attempts.append(Attempt(more(pool[part], signals[part]), penalties[part], hits[part], *counts))
-        known = ~np.isnan(later.ratings)
-        if evidence.ratings and reading.rater and known.any():
-            items = later.items[known]
-            rehearsal.terms.append(evidence.ratings.terms(reading.rater, items, likeness.taste))
-            rehearsal.ratings.append(later.ratings[known])
-    return rehearsal
+        later = case.later
+        context = UserContext(models, svms, scale, case.history)
+        items = context.candidates(case.eligible(models.n_trained_items))
+        similarity, penalties = context.similarity_signals(items)
+        hits = np.isin(items, later.liked)
+        n_likes = len(context.liked)
+        n_later_likes = len(later.liked)
+
+        rated = models.similarity.is_rated(items)
+        signals = context.rated_signals(items[rated], similarity[rated])
+        fold.rated.append(CandidateList(signals, penalties[rated], hits[rated], n_likes, n_later_likes))
+        unrated = ~rated
+        signals = context.unrated_signals(items[unrated], similarity[unrated])
+        fold.unrated.append(CandidateList(signals, penalties[unrated], hits[unrated], n_likes, n_later_likes))
+
+        has_rating = ~np.isnan(later.ratings)
+        if models.ratings and context.rating_profile and has_rating.any():
+            terms = models.ratings.terms(context.rating_profile, later.items[has_rating], models.similarity.taste)
+            fold.rating_terms.append(terms)
+            fold.later_ratings.append(later.ratings[has_rating])
+    return fold
 
 
-def rehearse_unrated(
+def build_unrated_fold(
     data: Dataset, content: Content, features: csr_array, svms: Boundaries, seed: int, part: int
-) -> list[Attempt]:
-    """Hide every row of one part of the rated items, and offer them in batches to users who liked one."""
+) -> list[CandidateList]:
+    """Return candidate lists of items that are made unrated, by hiding every row of one part of the rated items.
+
+    The hidden items are divided into pools, and a user is offered a pool that holds one of their likes.
+    """
     rated = np.flatnonzero(np.bincount(data.items, minlength=data.n_items) >= 2)
-    hidden = np.random.default_rng(seed).permutation(rated)[part::HIDDEN_PARTS].astype(np.int32)
-    batches = np.array_split(hidden, max(-(-len(hidden) // POOL), 1))
-    batch_of = np.full(data.n_items, -1, np.int32)
-    for number, batch in enumerate(batches):
-        batch_of[batch] = number
-    gone = batch_of[data.items] >= 0
-    rest, random = data.select(~gone), np.random.default_rng([seed, part])
-    likeness = fit_likeness(rest, fit_timeline(rest)[1], content, features, seed)
-    known = np.bincount(rest.users, rest.likes, data.n_users) > 0
-    users = np.unique(data.users[gone & (data.likes > 0) & known[data.users]])
-    attempts = []
-    for user in np.resize(random.permutation(users), min(MAX_UNRATED_USERS, 3 * len(users))):
-        liked, view = data.history(user).liked, Viewpoint(likeness, svms, data.scale, rest.history(user))
-        number = batch_of[random.choice(liked[batch_of[liked] >= 0])]
-        attempts.append(unrated_attempt(view, batches[number], liked[batch_of[liked] == number]))
-    return attempts
+    hidden_items = np.random.default_rng(seed).permutation(rated)[part::HIDDEN_PARTS].astype(np.int32)
+    n_pools = max(math.ceil(len(hidden_items) / POOL), 1)
+    pools = np.array_split(hidden_items, n_pools)
+    pool_of_item = np.full(data.n_items, -1, np.int32)  # −1 for an item that is not hidden
+    for number, pool in enumerate(pools):
+        pool_of_item[pool] = number
+
+    hidden_rows = pool_of_item[data.items] >= 0
+    visible = data.select(~hidden_rows)
+    _, ages = fit_timeline(visible)
+    similarity = fit_similarity(visible, ages, content, features, seed)
+
+    has_visible_like = np.bincount(visible.users, visible.likes, data.n_users) > 0
+    users = np.unique(data.users[hidden_rows & (data.likes > 0) & has_visible_like[data.users]])
+    random = np.random.default_rng([seed, part])
+    n_lists = min(MAX_UNRATED_LISTS, 3 * len(users))  # where users are few, each comes up to three times
+    lists = []
+    for user in np.resize(random.permutation(users), n_lists):
+        liked = data.history(user).liked
+        hidden_likes = liked[pool_of_item[liked] >= 0]
+        number = pool_of_item[random.choice(hidden_likes)]
+        context = SimilarityContext(similarity, svms, data.scale, visible.history(user))
+        lists.append(unrated_list(context, pools[number], liked[pool_of_item[liked] == number]))
+    return lists
 
 
-def unrated_attempt(view: Viewpoint, items: Ints, wanted: Ints) -> Attempt:
-    attempt = _attempt(view, items, wanted)
-    return attempt._replace(signals=view.unrated_signals(items, attempt.signals))
-
-
-def _attempt(view: Viewpoint, items: Ints, wanted: Ints) -> Attempt:
-    """With the signals that every item has."""
-    hits = (items[:, None] == wanted).any(axis=1)
-    return Attempt(*view.likeness_signals(items), hits, len(view.liked), len(wanted))
+def unrated_list(context: SimilarityContext, items: Ints, later_likes: Ints) -> CandidateList:
+    """Return the items as a candidate list, with the signals that they would have if they were unrated."""
+    similarity, penalties = context.similarity_signals(items)
+    signals = context.unrated_signals(items, similarity)
+    return CandidateList(signals, penalties, np.isin(items, later_likes), len(context.liked), len(later_likes))

@@ -1,4 +1,4 @@
-"""The settings that training chooses on validation users, each by a cheap trial of its own."""
+"""Choose EASE's penalty and the SVM's kernel width, each by a cheap test of its own on validation users."""
 
 from itertools import islice
 
@@ -13,34 +13,42 @@ from models.numerics.svm import newest_likes, rbf
 from models.validation.holdout import Holdout
 from models.validation.metrics import TOP, ndcg
 
-PENALTIES = (200.0, 50.0, 800.0)  # the first is the default, and wins a tie
+# In both, the first is the default and wins a tie.
+PENALTIES = (200.0, 50.0, 800.0)
 GAMMAS = (2.0, 1.0, 4.0)
 USERS = 600
 
 
 def choose_penalty(holdout: Holdout, features: csr_array, options: tuple[float, ...]) -> tuple[float, CsrArrays]:
-    """EASE's regularisation, by the nDCG of EASE alone, and the weights that it gives."""
+    """Return the penalty under which EASE alone has the best nDCG, and the graph that it gives."""
 
-    def quality(weights: CsrArrays) -> float:
-        total, depth = 0.0, min(5 * TOP, len(weights))
+    def total_ndcg(fit: tuple[float, CsrArrays]) -> float:
+        _, graph = fit
+        n_items = len(graph)
+        depth = min(5 * TOP, n_items)
+        total = 0.0
         for history, later in islice(holdout.cases(), USERS):
-            scores = neighbour_scores(weights, history.items, np.ones(len(history)), len(weights))
+            scores = neighbour_scores(graph, history.items, np.ones(len(history)), n_items)
             scores[history.items] = -np.inf
             voted = np.flatnonzero(scores > 0)
             best = voted[np.argsort(-scores[voted])[:depth]]
-            total += float(ndcg((best[:, None] == later.liked).any(axis=1), len(later.liked), depth))
+            total += float(ndcg(np.isin(best, later.liked), len(later.liked), depth))
         return total
 
     fits = ((penalty, fit_ease(holdout.train, features, penalty)) for penalty in options)
-    return max(fits, key=lambda fit: quality(fit[1]))
+    return max(fits, key=total_ndcg)
 
 
 def choose_gamma(holdout: Holdout, taste: TasteSpace, options: tuple[float, ...], seed: int) -> float:
-    """The kernel width under which later likes most often lie denser among the likes than other people's items do."""
-    others = taste.take(np.random.default_rng(seed).choice(holdout.train.items, 200))
+    """Return the kernel width under which a user's likes are most often denser at a later like than at a random row."""
+    random_vectors = taste.take(np.random.default_rng(seed).choice(holdout.train.items, 200))
     wins = np.zeros(len(options))
     for history, later in islice(holdout.cases(), USERS):
-        liked, wanted = taste.take(newest_likes(history)), taste.take(newest_likes(later))
+        liked_vectors = taste.take(newest_likes(history))
+        later_cosines = taste.take(newest_likes(later)) @ liked_vectors.T
+        random_cosines = random_vectors @ liked_vectors.T
         for at, gamma in enumerate(options):
-            wins[at] += (rbf(wanted, liked, gamma).sum(axis=1)[:, None] > rbf(others, liked, gamma).sum(axis=1)).mean()
+            later_densities = rbf(later_cosines, gamma).sum(axis=1)
+            random_densities = rbf(random_cosines, gamma).sum(axis=1)
+            wins[at] += (later_densities[:, None] > random_densities).mean()
     return options[wins.argmax()]
