@@ -65,5 +65,7 @@ def _original_cells(table: Table, columns: Mapping[str, str]) -> list[pl.Series]
 
 
 def _filter(frame: pl.DataFrame, keep: pl.Series) -> pl.DataFrame:
-    """Filter one column at a time. DataFrame.filter would first copy them all, to give them the same chunks."""
+    """Return the rows that `keep` marks."""
+    # DataFrame.filter would first copy every column, to give them the same chunks. An import of 2 million ratings
+    # with a bad row then peaks at about 495 MB in place of 435 MB.
     return pl.DataFrame([column.filter(keep) for column in frame])
