@@ -55,7 +55,7 @@ def import_(
         raise click.UsageError("--scale and --like are for ratings")
     if rejects and rejects.resolve() == file.resolve():
         raise click.UsageError("--rejects would overwrite the file that is being imported")
-    from service.data import imports
+    from service.data import entity_imports, rating_imports
 
     store = stores.open_store()
     options = ReadOptions(**reading)
@@ -63,9 +63,9 @@ def import_(
     try:
         with console.progress() as progress:
             if kind == "ratings":
-                summary = imports.import_ratings(store, source, options, progress, rejects, ends, like)
+                summary = rating_imports.import_ratings(store, source, options, progress, rejects, ends, like)
             else:
-                summary = imports.import_entities(store, kind, source, options, progress, rejects, hide_missing)
+                summary = entity_imports.import_entities(store, kind, source, options, progress, rejects, hide_missing)
     except NoRowsError:
         if not allow_empty:
             raise

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cascade_errors import MethodError
-from models.core.data import Bools, Dataset, Floats, Ints
+from models.core.data import Bools, Dataset, Floats, Ints, undated_first
 from models.validation.splits import choose_split, hold_out
 
 
@@ -91,7 +91,7 @@ def _time_steps(times: Floats, n_steps: int) -> Ints:
 
     Steps hold equally many rows, and not equal spans of time, so that one stray timestamp cannot empty them.
     """
-    times = np.fmax(times, -np.inf)
+    times = undated_first(times)
     first_rows = np.arange(1, n_steps) * len(times) // n_steps
     step_starts = np.sort(times)[first_rows]
     return np.searchsorted(step_starts, times, side="right")

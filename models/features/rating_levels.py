@@ -22,17 +22,17 @@ def nearest_level(levels: Floats, ratings: Floats) -> Ints:
     return np.searchsorted(midpoints, ratings).astype(np.int32)
 
 
-def chances(logits: Floats) -> Floats:
+def level_probabilities(logits: Floats) -> Floats:
     """Return the probability of each level for each item. Both it and the logits are levels × items."""
     return softmax(logits, axis=0)
 
 
 def expectation(levels: Floats, logits: Floats) -> Floats:
     """Return each item's expected rating, E[r] = Σ l·P(l)."""
-    return (levels[:, None] * chances(logits)).sum(axis=0)
+    return (levels[:, None] * level_probabilities(logits)).sum(axis=0)
 
 
 def expectation_slopes(levels: Floats, logits: Floats) -> Floats:
     """Return how the expected rating moves with each logit: ∂E[r] / ∂logit(l) = P(l)·(l − E[r]), as levels × items."""
     deviations = levels[:, None] - expectation(levels, logits)
-    return chances(logits) * deviations
+    return level_probabilities(logits) * deviations

@@ -65,14 +65,14 @@ def _product_block(left: Graph, right: Graph, start: int, end: int, width: int, 
                 sums[column] += product
         if not diagonal:
             sums[row] = 0
-        length = drain(sums, touched[:n_touched], columns[size : size + count], values[size : size + count])
+        length = pop_highest(sums, touched[:n_touched], columns[size : size + count], values[size : size + count])
         lengths[row - start] = length
         size += length
     return lengths, columns[:size], values[:size]
 
 
 @kernel
-def drain(sums: Floats, touched: Ints, best: Ints, values: Floats) -> int:
+def pop_highest(sums: Floats, touched: Ints, best: Ints, values: Floats) -> int:
     """Write the highest positive sums to `values` and their columns to `best`, highest first, and return how many.
 
     Only the `touched` columns are read, and their sums are reset to zero for the next row.

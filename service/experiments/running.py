@@ -37,7 +37,7 @@ def run(store: Store, request: Mapping[str, Any], progress: Progress) -> dict[st
         experiments.update(connection, experiment_id, snapshot=_describe_data(setup, batches))
 
     writer = ResultWriter(store, experiment_id, snapshot, setup)
-    with cluster.spreading(store.settings):
+    with cluster.on_cluster(store.settings):
         trials = experiment.trials(setup, design, batches)
         totals = _store_trials(writer, design, batches, trials, progress)
 

@@ -49,7 +49,7 @@ def write_all(recommender: Recommender, options: Options, target: Path | BinaryI
     schema = pl.Schema(columns)
 
     jobs = ((loaded, options, block) for block in _read_blocks(store))
-    with cluster.spreading(store.settings):
+    with cluster.on_cluster(store.settings):
         blocks = parallel_map(_recommend_block, jobs, "processes" if n_users >= _MIN_USERS_FOR_PROCESSES else None)
         return files.write_frames(target, _to_frames(blocks, schema, n_users, progress), schema)
 

@@ -15,7 +15,7 @@ _JOBS_PER_THREAD = 3  # how far submitting runs ahead of the results, which boun
 
 
 @contextmanager
-def spreading(settings: Settings) -> Iterator[None]:
+def on_cluster(settings: Settings) -> Iterator[None]:
     """Send the jobs of every `parallel_map` in this context to the cluster. Without a scheduler, do nothing."""
     if not settings.scheduler:
         yield

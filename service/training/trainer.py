@@ -65,7 +65,7 @@ def _fit(
 ) -> tuple[training.Fitted, dict[str, Any]]:
     method = registry.find(request["method"])
     try:
-        with cluster.spreading(store.settings):
+        with cluster.on_cluster(store.settings):
             return training.train(method, source.data, request["params"], run)
     except training.NotFiniteError as error:
         if "replaces" not in request:

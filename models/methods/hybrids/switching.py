@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from cascade_errors import MethodError
-from models.core.data import Attributes, Bools, Dataset, Floats, History, Ints
+from models.core.data import Attributes, Bools, Dataset, Floats, History, Ints, undated_first
 from models.core.method import Explanation, Method, Model, Profile, Run, Scores
 from models.core.params import Param, Params
 from models.methods.hybrids.members import Hybrid, MembersParam
@@ -115,7 +115,7 @@ def _held_out(history: History) -> Bools:
     held = np.zeros(len(history), bool)
     if len(history) < 3:
         return held
-    times = np.fmax(history.times, -np.inf)  # undated rows are the oldest
+    times = undated_first(history.times)
     oldest_first = np.lexsort((_tie_breakers(history.items), times))
     count = round(len(history) / 5)
     held[oldest_first[-count:]] = True

@@ -5,7 +5,7 @@ import numpy as np
 from models.core.data import Dataset, Floats, Ints
 from models.features.trend import undated_as_oldest
 from models.numerics.kernels import kernel
-from models.numerics.neighbours import BLOCK, drain
+from models.numerics.neighbours import BLOCK, pop_highest
 from models.numerics.parallel import blocks, parallel_map
 from models.numerics.sparse import CsrArrays
 
@@ -83,6 +83,6 @@ def _neighbours_of_block(
                 sums[items[other]] += weight * counts
         sums[item] = 0
         end = size + NEIGHBOURS
-        lengths[item - first] = drain(sums, touched[:n_touched], neighbours[size:end], weights[size:end])
+        lengths[item - first] = pop_highest(sums, touched[:n_touched], neighbours[size:end], weights[size:end])
         size += lengths[item - first]
     return lengths, neighbours[:size], weights[:size]

@@ -1,0 +1,76 @@
+"""Import a file of ratings into the store."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from service.data import imports
+from service.data import scale as scales
+from service.jobs.progress import Progress
+from service.store import Store
+from storage import files
+from storage.data import rating_writes, ratings
+from storage.db.database import writing
+from storage.files import ReadOptions
+from storage.operations import state
+from storage.values.events import EVENTS
+
+
+def import_ratings(
+    store: Store,
+    source: Path | BinaryIO,
+    options: ReadOptions,
+    progress: Progress,
+    rejects: Path | None = None,
+    ends: tuple[float, float] | None = None,
+    like: float | None = None,
+) -> dict[str, Any]:
+    """Store a file of ratings in one transaction, and return a summary of what was read and stored.
+
+    A bad row stops the import, unless `rejects` names a file for such rows. `ends` and `like` change the store's
+    scale. A store that has no scale yet takes one from the file.
+    """
+    with store.connect() as connection:
+        stored_scale = state.read(connection).scale
+        # Ratings that were posted under the default scale have settled it too.
+        is_settled = bool(ends or stored_scale or ratings.extremes(connection))
+    scale = scales.of(stored_scale)
+    allowed_range = None
+    if is_settled:
+        scale = scale.changed(ends, like)
+        allowed_range = (scale.low, scale.high)
+
+    progress(0, "reading")
+    parsed = files.read_ratings(source, options, allowed_range, events=EVENTS)
+    imports.set_aside_or_refuse(parsed, rejects)
+
+    inferred_ends = None
+    if not is_settled:
+        inferred_ends = _infer_ends(parsed.rows)
+        scale = scale.changed(inferred_ends, like)
+
+    event_bit = pl.col("event").replace_strict(EVENTS, default=0, return_dtype=pl.Int16)
+    rows = rating_writes.newest_of_frame(parsed.rows.with_columns(event_bit))
+    has_events = (rows["event"] != 0).any()
+    with store.connect() as connection, imports.staged(connection, rating_writes.INCOMING, rows, progress) as staged:
+        progress(imports.STORING, "storing")
+        with writing(connection):
+            if ends or inferred_ends or like is not None:
+                scales.save(connection, scale)
+            skipped = rating_writes.merge(connection, staged, has_events=has_events)
+    return imports.summary(parsed, rows) | {
+        "users": rows["user_id"].n_unique(),
+        "items": rows["item_id"].n_unique(),
+        "skipped_as_deleted": skipped,
+        "scale": asdict(scale) | {"inferred": inferred_ends is not None},
+    }
+
+
+def _infer_ends(rows: pl.DataFrame) -> tuple[float, float] | None:
+    """Return the smallest usual scale that fits the ratings, or None if the rows are all likes and events."""
+    lowest, highest = rows.select(lowest=pl.min("rating"), highest=pl.max("rating")).row(0)
+    if lowest is None:
+        return None
+    return scales.smallest_usual(lowest, highest)
