@@ -55,7 +55,7 @@ def trade_offs(folder: Folder) -> dict[str, dict[str, float]]:
     assert loaded.taste
     quality = {}
     items_shown = {}
-    distances = {}
+    variety = {}
     for name, options in SETTINGS.items():
         by_user = {}
         for user in judged_users(train, test):
@@ -64,11 +64,11 @@ def trade_offs(folder: Folder) -> dict[str, dict[str, float]]:
         quality[name] = mean_ndcg(by_user, test)
         items_shown[name] = count_items(by_user)
         cosines = [mean_cosine(loaded.taste.take(items)) for items in by_user.values()]
-        distances[name] = 1 - float(np.mean(cosines))
+        variety[name] = 1 - float(np.mean(cosines))
     return {
         f"{folder.name}: nDCG@10": quality,
         f"{folder.name}: items shown": items_shown,
-        f"{folder.name}: intra-list distance": distances,
+        f"{folder.name}: variety": variety,
     }
 
 
