@@ -20,7 +20,9 @@ _KIND = click.Choice(["ratings", "items", "users"])
 @click.option("--scale", "ends", type=(float, float), metavar="LO HI", help="The ends of the rating scale.")
 @click.option("--like", type=float, help="The lowest rating that is a like.")
 @click.option("--rejects", type=click.Path(dir_okay=False, path_type=Path), help="Set bad rows aside in this file.")
+@click.option("--replace", is_flag=True, help="Let each row replace what is stored, and not only add to it.")
 @click.option("--hide-missing", is_flag=True, help="Hide the items that the file does not list.")
+@click.option("--allow-shrink", is_flag=True, help="Let --hide-missing hide most of the catalogue.")
 @click.option("--allow-empty", is_flag=True, help="Take a file without rows for a sync with no news.")
 @click.option("--column", "columns", multiple=True, metavar="FIELD=NAME", callback=pairs, help="Map a column.")
 @click.option("--encoding", help="The text encoding, where it is not detected.")
@@ -40,7 +42,9 @@ def import_(
     ends: tuple[float, float] | None,
     like: float | None,
     rejects: Path | None,
+    replace: bool,
     hide_missing: bool,
+    allow_shrink: bool,
     allow_empty: bool,
     as_json: bool,
     **reading: Any,
@@ -51,6 +55,8 @@ def import_(
     """
     if hide_missing and kind != "items":
         raise click.UsageError("--hide-missing is for items")
+    if allow_shrink and not hide_missing:
+        raise click.UsageError("--allow-shrink is for --hide-missing")
     if (ends or like is not None) and kind != "ratings":
         raise click.UsageError("--scale and --like are for ratings")
     if rejects and rejects.resolve() == file.resolve():
@@ -65,7 +71,9 @@ def import_(
             if kind == "ratings":
                 summary = rating_imports.import_ratings(store, source, options, progress, rejects, ends, like)
             else:
-                summary = entity_imports.import_entities(store, kind, source, options, progress, rejects, hide_missing)
+                summary = entity_imports.import_entities(
+                    store, kind, source, options, progress, rejects, hide_missing, allow_shrink
+                )
     except NoRowsError:
         if not allow_empty:
             raise

@@ -22,11 +22,12 @@ def import_entities(
     progress: Progress,
     rejects: Path | None = None,
     hide_missing: bool = False,
+    allow_shrink: bool = False,
 ) -> dict[str, Any]:
     """Store a file of items or users in one transaction, and return a summary of what was read and stored.
 
     A bad row stops the import, unless `rejects` names a file for such rows. `hide_missing` hides the items that the
-    file does not list.
+    file does not list. Such a file must list half as many items as are shown, unless `allow_shrink` is set.
     """
     progress(0, "reading")
     parsed = files.read_entities(source, options, kind)
@@ -40,8 +41,20 @@ def import_entities(
     with store.connect() as connection, imports.staged(connection, table, rows, progress) as staged:
         progress(imports.STORING, "storing")
         with writing(connection):
+            if hide_missing and not allow_shrink:
+                _refuse_short_catalogue(connection, len(rows))
             if kind == "items":
                 counts = items.merge(connection, staged, hide_missing)
             else:
                 counts = users.merge(connection, staged, sync=True)
     return imports.summary(parsed, rows) | counts
+
+
+def _refuse_short_catalogue(connection: Any, listed: int) -> None:
+    """Refuse a whole catalogue that is so much smaller than the stored one that it was most likely cut short."""
+    shown = items.count_shown(connection)
+    if 2 * listed < shown:
+        raise InvalidError(
+            f"nothing was stored: {shown:,} items are shown and the file lists only {listed:,}, so it may be cut "
+            "short. If it is whole, add --allow-shrink."
+        )
