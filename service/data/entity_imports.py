@@ -10,7 +10,6 @@ from service.jobs.progress import Progress
 from service.store import Store
 from storage import files
 from storage.data import items, users
-from storage.db.database import writing
 from storage.files import ReadOptions
 
 
@@ -38,15 +37,13 @@ def import_entities(
 
     rows = parsed.rows.unique("id", keep="last").sort("id")
     table = KINDS[kind].storage.INCOMING
-    with store.connect() as connection, imports.staged(connection, table, rows, progress) as staged:
-        progress(imports.STORING, "storing")
-        with writing(connection):
-            if hide_missing and not allow_shrink:
-                _refuse_short_catalogue(connection, len(rows))
-            if kind == "items":
-                counts = items.merge(connection, staged, hide_missing)
-            else:
-                counts = users.merge(connection, staged, sync=True)
+    with imports.staged(store, table, rows, progress) as (connection, staged):
+        if hide_missing and not allow_shrink:
+            _refuse_short_catalogue(connection, len(rows))
+        if kind == "items":
+            counts = items.merge(connection, staged, hide_missing)
+        else:
+            counts = users.merge(connection, staged, sync=True)
     return imports.summary(parsed, rows) | counts
 
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from cascade_errors import InvalidError
 from service.jobs.progress import Progress
+from service.store import Store
 from storage import files
 from storage.db import incoming
 from storage.files import ParsedFile
@@ -16,18 +17,19 @@ _SHOWN_BAD_ROWS = 5
 
 # Where each phase starts on the progress bar. Reading starts at 0.
 _STAGING = 0.2
-STORING = 0.7
+_STORING = 0.7
 
 
 def staged(
-    connection: Any, table: Any, rows: pl.DataFrame, progress: Progress
-) -> AbstractContextManager[incoming.Incoming]:
-    """Copy the rows to a temporary table, and report that phase's progress."""
+    store: Store, table: Any, rows: pl.DataFrame, progress: Progress
+) -> AbstractContextManager[tuple[Any, incoming.Incoming]]:
+    """Copy the rows to a temporary table, and lend them with a connection in the transaction that is to merge them."""
 
     def report(share: float) -> None:
-        progress(_STAGING + share * (STORING - _STAGING), "staging")
+        stage = "staging" if share < 1 else "storing"
+        progress(_STAGING + share * (_STORING - _STAGING), stage)
 
-    return incoming.staged(connection, table, rows, report)
+    return incoming.staged(store, table, rows, report)
 
 
 def set_aside_or_refuse(parsed: ParsedFile, rejects: Path | None) -> None:

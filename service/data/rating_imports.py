@@ -12,7 +12,6 @@ from service.jobs.progress import Progress
 from service.store import Store
 from storage import files
 from storage.data import rating_writes, ratings
-from storage.db.database import writing
 from storage.files import ReadOptions
 from storage.operations import state
 from storage.values.events import EVENTS
@@ -54,12 +53,10 @@ def import_ratings(
     event_bit = pl.col("event").replace_strict(EVENTS, default=0, return_dtype=pl.Int16)
     rows = rating_writes.newest_of_frame(parsed.rows.with_columns(event_bit))
     has_events = (rows["event"] != 0).any()
-    with store.connect() as connection, imports.staged(connection, rating_writes.INCOMING, rows, progress) as staged:
-        progress(imports.STORING, "storing")
-        with writing(connection):
-            if ends or inferred_ends or like is not None:
-                scales.save(connection, scale)
-            skipped = rating_writes.merge(connection, staged, has_events=has_events)
+    with imports.staged(store, rating_writes.INCOMING, rows, progress) as (connection, staged):
+        if ends or inferred_ends or like is not None:
+            scales.save(connection, scale)
+        skipped = rating_writes.merge(connection, staged, has_events=has_events)
     return imports.summary(parsed, rows) | {
         "users": rows["user_id"].n_unique(),
         "items": rows["item_id"].n_unique(),

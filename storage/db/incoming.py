@@ -9,7 +9,7 @@ import orjson
 import sqlalchemy as sa
 
 from storage.db import bulk
-from storage.db.database import transaction
+from storage.db.database import Database, transaction, writing
 from storage.schema.tables import Id, items, ratings, users
 
 if TYPE_CHECKING:
@@ -40,22 +40,53 @@ def batch(dialect: sa.Dialect, table: sa.Table, rows: Sequence[Sequence[object]]
 
 @contextmanager
 def staged(
-    connection: sa.Connection, table: sa.Table, frame: "pl.DataFrame", progress: Callable[[float], None]
-) -> Iterator[Incoming]:
-    """Put a file's rows in a temporary table, which locks nothing that others use. Closes the connection afterwards."""
-    table.create(connection)
-    try:
-        with transaction(connection):
-            for start in range(0, len(frame), _ROWS_PER_WRITE):
-                bulk.write(connection, table, frame.slice(start, _ROWS_PER_WRITE))
-                progress(start / len(frame))
-        if connection.dialect.name == "postgresql":
-            connection.exec_driver_sql(f"ANALYZE {table.name}")
-        yield Incoming(table, {})
-        if len(frame) >= _VACUUM_FROM_ROWS:
+    db: Database, table: sa.Table, frame: "pl.DataFrame", progress: Callable[[float], None]
+) -> Iterator[tuple[sa.Connection, Incoming]]:
+    """Put a file's rows in a temporary table, and lend a connection in the write transaction that is to merge them.
+
+    Staging locks nothing that others use. `progress` is told the share that is staged, and 1 before the merge.
+    """
+    stage = _stage_on_postgres if db.is_postgres else _stage_on_sqlite
+    with stage(db, table, frame, progress) as connection:
+        yield connection, Incoming(table, {})
+    if len(frame) >= _VACUUM_FROM_ROWS:
+        with db.connect() as connection:
             bulk.vacuum(connection, users, items, ratings)
-    finally:
-        connection.invalidate()  # the table goes with its connection
+
+
+@contextmanager
+def _stage_on_postgres(
+    db: Database, table: sa.Table, frame: "pl.DataFrame", progress: Callable[[float], None]
+) -> Iterator[sa.Connection]:
+    # The table lives within the one transaction, as a pooler may give the next one another session.
+    with db.write() as connection:
+        _fill(connection, table, frame, progress)
+        connection.exec_driver_sql(f"ANALYZE {table.name}")
+        yield connection
+        table.drop(connection)
+
+
+@contextmanager
+def _stage_on_sqlite(
+    db: Database, table: sa.Table, frame: "pl.DataFrame", progress: Callable[[float], None]
+) -> Iterator[sa.Connection]:
+    # The table is filled in a transaction of its own, which does not take the store's one write lock.
+    with db.connect() as connection:
+        try:
+            with transaction(connection):
+                _fill(connection, table, frame, progress)
+            with writing(connection):
+                yield connection
+        finally:
+            connection.invalidate()  # the table goes with its connection
+
+
+def _fill(connection: sa.Connection, table: sa.Table, frame: "pl.DataFrame", progress: Callable[[float], None]) -> None:
+    table.create(connection)
+    for start in range(0, len(frame), _ROWS_PER_WRITE):
+        progress(start / len(frame))
+        bulk.write(connection, table, frame.slice(start, _ROWS_PER_WRITE))
+    progress(1)
 
 
 @cache

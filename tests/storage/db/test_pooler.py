@@ -5,6 +5,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import psycopg2
 import pytest
 
 from service.settings import Settings
@@ -63,3 +64,19 @@ def test_ratings_and_lists_pass_through_a_transaction_pooler(trained, pooled_url
     for top in lists:
         assert "jazz-2" in top
         assert "jazz-1" not in top
+
+
+def test_every_import_through_a_transaction_pooler_is_stored(cascade, variables, pooled_url, api):
+    with closing(psycopg2.connect(pooled_url)) as first, closing(psycopg2.connect(pooled_url)) as second:
+        for connection in (first, second):  # two open transactions make the pooler start both of its sessions
+            connection.cursor().execute("SELECT 1")
+        first.commit()
+        second.commit()
+    variables["CASCADE_DATABASE_URL"] = pooled_url
+
+    for number in range(3):
+        cascade("import", "items", "-", stdin=f"item_id,price\nitem-{number},3\n")
+        cascade("import", "ratings", "-", stdin=f"user_id,item_id,rating\nann,item-{number},5\n")
+
+    assert api.ok("GET", "/users/ann/ratings")["total"] == 3
+    assert api.ok("GET", "/items/item-2")["attributes"] == {"price": 3}
