@@ -26,12 +26,17 @@ class Boundary(NamedTuple):
     level: float
 
 
-def rbf(cosines: Floats, gamma: float) -> Floats:
+def rbf_of_cosines(cosines: Floats, gamma: float) -> Floats:
     """Return the RBF kernel exp(−γ‖x − y‖²) of unit vectors, from their cosines: ‖x − y‖² = 2·(1 − cosine).
 
     A vector of zeros has a cosine of 0, so it is as far from every other as an unrelated one.
     """
     return np.exp((cosines - 1) * np.float32(2 * gamma))
+
+
+def rbf(left: Floats, right: Floats, gamma: float) -> Floats:
+    """Return left × right: the RBF kernel of each pair of unit vectors."""
+    return rbf_of_cosines(left @ right.T, gamma)
 
 
 def newest_like_rows(likes: Floats) -> Ints:

@@ -18,7 +18,7 @@ from models.methods.cascade.signals.weighted_history import ALL, LIKED, N_VIEWS
 from models.methods.cascade.user_context import UserContext
 from models.numerics.kernels import kernel
 from models.numerics.sparse import Graph
-from models.numerics.svm import rbf
+from models.numerics.svm import rbf_of_cosines
 from models.ranking.contributions import strongest_contributions, strongest_labels
 
 _EASE = RATED_SIGNALS.index("ease: all")
@@ -86,7 +86,7 @@ def _history_contributions(context: UserContext, items: Ints, features: Features
     contributions += slopes_by_row(_EASE) * _links(models.collaborative.ease.arrays, history.items, items)
     contributions += slopes_by_row(_SEQUENCE) * _links(models.collaborative.sequence.arrays, history.items, items)
 
-    densities = context.svm().weights * rbf(taste_cosines[:, history.liked_rows], context.svms.gamma)
+    densities = context.svm().weights * rbf_of_cosines(taste_cosines[:, history.liked_rows], context.svms.gamma)
     density_shares = densities / (densities.sum(axis=1, keepdims=True) + 1e-30)
     contributions[:, history.liked_rows] += slopes[:, [SVM]] * density_shares
     return contributions

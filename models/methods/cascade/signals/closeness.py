@@ -7,7 +7,7 @@ import numpy as np
 from models.core.data import Floats
 from models.methods.cascade.signals.weighted_history import WeightedHistory
 from models.numerics.kernels import brief_kernel
-from models.numerics.svm import Boundary, rbf
+from models.numerics.svm import Boundary, rbf_of_cosines
 
 # This is fixed, not learned: people rate much that they dislike, so the data would say to show them more of it.
 MAX_DISLIKE_PENALTY = 2.0
@@ -27,7 +27,7 @@ def measure_closeness(history: WeightedHistory, cosines: Floats, svm: Boundary, 
     if not len(history.liked_rows):
         return Closeness(np.zeros_like(penalties), np.zeros_like(penalties), penalties)
     like_cosines = cosines[history.liked_rows]
-    densities = svm.weights @ rbf(like_cosines, gamma)
+    densities = svm.weights @ rbf_of_cosines(like_cosines, gamma)
     return Closeness(np.log(densities / svm.level), like_cosines.max(axis=0), penalties)
 
 

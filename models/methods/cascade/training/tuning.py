@@ -45,10 +45,9 @@ def choose_gamma(holdout: Holdout, taste: TasteSpace, options: tuple[float, ...]
     wins = np.zeros(len(options))
     for history, later in islice(holdout.cases(), USERS):
         liked_vectors = taste.take(newest_likes(history))
-        later_cosines = taste.take(newest_likes(later)) @ liked_vectors.T
-        random_cosines = random_vectors @ liked_vectors.T
+        later_vectors = taste.take(newest_likes(later))
         for at, gamma in enumerate(options):
-            later_densities = rbf(later_cosines, gamma).sum(axis=1)
-            random_densities = rbf(random_cosines, gamma).sum(axis=1)
+            later_densities = rbf(later_vectors, liked_vectors, gamma).sum(axis=1)
+            random_densities = rbf(random_vectors, liked_vectors, gamma).sum(axis=1)
             wins[at] += (later_densities[:, None] > random_densities).mean()
     return options[wins.argmax()]
