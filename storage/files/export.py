@@ -1,9 +1,13 @@
 """Write tables as CSV, JSON Lines or Parquet, one frame at a time."""
 
+import os
 import secrets
+import shutil
+import stat
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -92,16 +96,33 @@ def _write(target: Target, frames: Frames, schema: Mapping[str, Any], writers: M
 @contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
     """Open a draft beside the path, which replaces it only once it is written whole."""
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
+        real_path = Path(os.path.realpath(path))  # so that a link stays a link
+        draft = real_path.with_name(f".{secrets.token_hex(8)}.part")
+        is_new = not real_path.exists()
+        mode = 0o666 if is_new else 0o600
         try:
-            with draft.open("xb") as stream:
+            with open(draft, "xb", opener=partial(os.open, mode=mode)) as stream:
                 yield stream
-            draft.replace(path)
+            if not is_new:
+                _copy_access(real_path, draft)
+            draft.replace(real_path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InvalidError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def _copy_access(old: Path, draft: Path) -> None:
+    """Give the draft the old file's owner, group and permissions, and let in nobody whom the old file kept out."""
+    status = old.stat()
+    with suppress(PermissionError):
+        os.chown(draft, -1, status.st_gid)  # allowed to a member of that group
+        os.chown(draft, status.st_uid, -1)  # allowed to root
+    shutil.copystat(old, draft)  # unlike copymode, it copies an access control list too
+    draft.touch()
+    if draft.stat().st_gid != status.st_gid:
+        draft.chmod(stat.S_IMODE(status.st_mode) & ~stat.S_IRWXG)
 
 
 def _write_csv(stream: BinaryIO, frames: Iterator[pl.DataFrame]) -> None:

@@ -10,7 +10,7 @@ import polars as pl
 from cascade_errors import InvalidError
 from storage.files.columns.fields import EVENT, RATINGS, Fields, listing, name_key
 from storage.files.columns.ids import read_ids
-from storage.files.columns.numbers import plain_numbers
+from storage.files.columns.ratings import read_rating_column
 from storage.files.columns.times import look_like_times, read_times
 from storage.files.faults import Fault
 from storage.files.formats.source import read_table
@@ -50,7 +50,7 @@ def read_ratings(
             continue
         column = columns[field]
         if field == "rating":
-            values[field], found = _read_rating_column(table, column, options.decimal, scale)
+            values[field], found = read_rating_column(table, column, options.decimal, scale)
         elif field == "timestamp":
             values[field], found = read_times(table, column, options)
         elif field == "event":
@@ -108,23 +108,6 @@ def _look_like_ratings(cells: pl.Series) -> bool:
     are_row_numbers = len(numbers) > 2 and (numbers.diff() == 1).all()
     are_all_ones = (numbers == 1).all()
     return mostly_numbers and are_small and not are_row_numbers and not are_all_ones
-
-
-def _read_rating_column(
-    table: Table, column: str, decimal: str | None, scale: tuple[float, float] | None
-) -> tuple[pl.Series, list[Fault]]:
-    cells = table.rows[column]
-    ratings = cells.cast(pl.Float64, strict=False)
-    if ratings.null_count() > cells.null_count():
-        respelled = plain_numbers(table, column, cells, decimal)
-        ratings = ratings.fill_null(respelled.cast(pl.Float64))
-    is_number = ratings.is_finite().fill_null(False)
-    faults = [Fault((cells != "") & ~is_number, "is not a number", "rating", column)]
-    if scale:
-        low, high = scale
-        off_scale = ~ratings.is_between(low, high)
-        faults.append(Fault(off_scale, f"is off the scale {low:g} to {high:g}", "rating", column))
-    return ratings, faults
 
 
 def _read_event_column(

@@ -4,7 +4,19 @@ import polars as pl
 
 from cascade_errors import InvalidError
 from storage.files.columns.cells import keep_where
+from storage.files.faults import Fault
 from storage.files.formats.table import Table
+
+
+def read_numbers(table: Table, field: str, column: str, decimal: str | None) -> tuple[pl.Series, Fault]:
+    """Return a field's numbers, null where a cell is empty, and the fault of the rows that hold no finite number."""
+    cells = table.rows[column]
+    numbers = cells.cast(pl.Float64, strict=False)
+    if numbers.null_count() > cells.null_count():
+        respelled = plain_numbers(table, column, cells, decimal)
+        numbers = numbers.fill_null(respelled.cast(pl.Float64))
+    is_number = numbers.is_finite().fill_null(False)
+    return numbers, Fault((cells != "") & ~is_number, "is not a number", field, column)
 
 
 def count_numbers(cells: pl.Series) -> int:

@@ -16,7 +16,7 @@ import polars as pl
 from cascade_errors import InvalidError
 from storage.files.formats.grid import count_filled
 from storage.files.formats.table import LINE, REASON, REST, unnamed
-from storage.files.limits import check_rows
+from storage.files.limits import check_cells, check_rows
 
 _HEAD_BYTES = 2**20
 _MAX_REGULAR_COLUMNS = 100  # the pattern that checks a line grows with the columns
@@ -88,10 +88,13 @@ def parse_with_csv_module(data: bytes, layout: Layout) -> pl.DataFrame:
     schema = {LINE: pl.UInt32, REASON: pl.String, REST: pl.String} | dict.fromkeys(layout.names, pl.String)
     frames = [pl.DataFrame(schema=schema)]
     rows = _fitted_rows(data, layout)
+    height = 0
     while batch := list(islice(rows, _BATCH_CELLS // len(schema))):
         columns = zip(*batch, strict=True)
         frame = pl.DataFrame(dict(zip(schema, columns, strict=True)), schema=schema)
         check_rows(frame[LINE][-1])
+        height += frame.height
+        check_cells(height * len(layout.names), len(data))
         frames.append(frame)
     return pl.concat(frames, rechunk=False)
 

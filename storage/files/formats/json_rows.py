@@ -12,7 +12,7 @@ import polars as pl
 
 from cascade_errors import InvalidError, NoRowsError
 from storage.files.formats.table import BOOKKEEPING, LINE, REASON, REST, Table
-from storage.files.limits import check_columns, check_rows
+from storage.files.limits import check_cells, check_columns, check_rows
 
 # An object or an array, perhaps below a few lines of comment.
 JSON_START = re.compile(rb'\s*(?:(?://|#|```).*\s+){0,20}(?:\{\s*["}]|\[\s*[\[{\]])')
@@ -31,6 +31,7 @@ def read_json(data: bytes) -> Table:
     cell_frames = [pl.DataFrame(schema={LINE: pl.UInt32})]
     literal_frames = []
     all_names: set[str] = set()
+    height = 0
     while batch := list(islice(numbered_texts, _BATCH_ROWS)):
         lines = pl.Series(LINE, [line for line, _ in batch], pl.UInt32)
         check_rows(lines[-1])
@@ -38,6 +39,8 @@ def read_json(data: bytes) -> Table:
         names = dict.fromkeys(name for record in records for name in record if name)
         all_names.update(names)
         check_columns(all_names)
+        height += len(batch)
+        check_cells(height * len(all_names), len(data))
         columns = [_column(name, records) for name in names]
         cell_frames.append(pl.DataFrame([lines, *(cells for cells, _ in columns)]))
         literal_frames.append(pl.DataFrame([lines, *(is_literal for _, is_literal in columns)]))

@@ -3,15 +3,15 @@
 import polars as pl
 
 from storage.files.formats.table import BOOKKEEPING, LINE, REASON, Table
-from storage.files.limits import check_columns, check_rows
+from storage.files.limits import check_cells, check_columns, check_rows, check_size
+
+_FIRST_BATCH_ROWS = 16
+_MAX_BATCH_ROWS = 250_000
 
 
-def read_parquet(data: bytes) -> Table:
+def read_parquet(data: bytes, file_size: int) -> Table:
     """Return the table in a Parquet file. A row's number stands for its line."""
-    scan = pl.scan_parquet(data)
-    check_rows(scan.select(pl.len()).collect().item())
-    check_columns(scan.collect_schema())
-    frame = scan.collect()
+    frame = _read_within_limits(data, file_size)
     binary = [column.name for column in frame if _is_binary(column)]
     columns = [column for column in frame if column.name not in (*BOOKKEEPING, *binary)]
     rows = pl.DataFrame([as_text(column) for column in columns]).with_row_index(LINE, 1)
@@ -21,6 +21,46 @@ def read_parquet(data: bytes) -> Table:
         literals = pl.DataFrame([column.is_not_null() for column in columns if _is_literal(column.dtype)])
     warnings = [f"{name} holds bytes that are not text, and is left out" for name in binary]
     return Table(rows, {"format": "parquet"}, literals, warnings)
+
+
+def _read_within_limits(data: bytes, file_size: int) -> pl.DataFrame:
+    """Read the rows in batches, and refuse the file as soon as they have expanded too far.
+
+    A row may be of any size, so the batches start small, and none is longer than all before it.
+    """
+    scan = pl.scan_parquet(data)
+    schema = scan.collect_schema()
+    height = scan.select(pl.len()).collect().item()
+    check_rows(height)
+    check_columns(schema)
+    check_cells(height * len(schema), file_size)
+
+    batches = [pl.DataFrame(schema=schema)]
+    start = 0
+    size = 0
+    while start < height:
+        length = min(max(start, _FIRST_BATCH_ROWS), _MAX_BATCH_ROWS)
+        batch = scan.slice(start, length).collect()
+        size += sum(_unpacked_size(column) for column in batch)
+        check_size(size, file_size)
+        batches.append(batch)
+        start += length
+    return pl.concat(batches, rechunk=False)
+
+
+def _unpacked_size(column: pl.Series) -> int:
+    """Return a column's size in bytes once each cell has its own copy of its text, without making those copies."""
+    if isinstance(column.dtype, pl.List | pl.Array):
+        return _unpacked_size(column.explode())
+    if isinstance(column.dtype, pl.Struct):
+        return sum(len(member.name) * len(member) + _unpacked_size(member) for member in column.struct.unnest())
+    if isinstance(column.dtype, pl.Categorical | pl.Enum):
+        sizes = column.cat.len_bytes()
+    elif column.dtype in (pl.String, pl.Binary):
+        sizes = column.cast(pl.Binary).bin.size()
+    else:
+        return len(column) + int(column.estimated_size())
+    return len(column) + int(sizes.cast(pl.Int64).sum())
 
 
 def _is_binary(column: pl.Series) -> bool:

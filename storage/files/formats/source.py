@@ -1,6 +1,5 @@
 """Read a path or a stream into a table. The content tells the format, since standard input has no name."""
 
-import codecs
 import gzip
 import io
 import zipfile
@@ -10,20 +9,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-import chardet
 import fastexcel
 import polars as pl
 
 from cascade_errors import InvalidError, NoRowsError
 from storage.files.columns.fields import Fields
 from storage.files.formats.delimited import read_delimited
+from storage.files.formats.encoding import to_utf8
 from storage.files.formats.json_rows import JSON_START, read_json
 from storage.files.formats.parquet import read_parquet
 from storage.files.formats.table import Table
 from storage.files.formats.workbook import read_workbook
 from storage.files.limits import check_size
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _CHUNK_BYTES = 2**22
 
 # The bytes with which each format starts.
@@ -37,17 +35,18 @@ def read_table(source: Path | BinaryIO, fields: Fields) -> Table:
     """Return the file's cells. Raise InvalidError if it cannot be read, or NoRowsError if it has no rows."""
     with _refusing_damage():
         data = _load(source)
+        file_size = len(data)
         if data.startswith(_GZIP):
             packed = io.BytesIO(data)
             data = _drain(gzip.GzipFile(fileobj=packed), packed)
         if data.startswith(_PARQUET) and b"\0" in data:  # text may start with these letters too
-            table = read_parquet(data)
+            table = read_parquet(data, file_size)
         elif data.startswith(_ZIP):
-            table = read_workbook(data, fields)
+            table = read_workbook(data, fields, file_size)
         elif data.startswith(_OLD_EXCEL):
             raise InvalidError("the file is an .xls workbook, or has a password; save it as plain .xlsx or CSV")
         else:
-            data, encoding = _to_utf8(data, fields.options.encoding)
+            data, encoding = to_utf8(data, fields.options.encoding)
             table = read_json(data) if JSON_START.match(data) else read_delimited(data, fields)
             table.notes["encoding"] = encoding
     if table.rows.is_empty():
@@ -91,21 +90,3 @@ def _drain(stream: BinaryIO | gzip.GzipFile, packed: BinaryIO | None = None) -> 
         packed_size = packed.tell() if packed else None
         check_size(buffer.tell(), packed_size)
     return buffer.getvalue()
-
-
-def _to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """Return the text as UTF-8, and the name of the encoding that it had."""
-    if encoding is None:
-        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
-        if found["encoding"] in ("ascii", "utf-8"):
-            return data, "utf-8"  # a large file is not worth two more copies
-        encoding = found["encoding"] or "utf-8"
-    try:
-        return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), encoding
-    except LookupError:
-        raise InvalidError(f"{encoding!r} is not a known encoding", "--encoding") from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InvalidError(
-            f"line {line} is not {encoding} text; if the file is CSV or JSON, name its encoding with --encoding"
-        ) from None

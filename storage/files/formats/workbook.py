@@ -8,14 +8,16 @@ import polars as pl
 
 from cascade_errors import InvalidError, NoRowsError
 from storage.files.columns.fields import Fields, listing
-from storage.files.formats import grid
+from storage.files.formats import grid, sheet_size
 from storage.files.formats.table import LINE, Table
-from storage.files.limits import check_size
+from storage.files.limits import check_cells, check_size
 
 
-def read_workbook(data: bytes, fields: Fields) -> Table:
+def read_workbook(data: bytes, fields: Fields, file_size: int) -> Table:
     """Return the table on the one sheet that has the needed columns, or on the sheet that --sheet names."""
-    book = fastexcel.read_excel(_with_errors_as_text(data))
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        _check_archive(archive, file_size)
+        book = fastexcel.read_excel(_with_errors_as_text(archive))
     sheet_name, cells = _choose_sheet(book, fields)
     head = _read_head(cells)
     header_index, names = grid.find_header(head.rows, fields)
@@ -25,17 +27,32 @@ def read_workbook(data: bytes, fields: Fields) -> Table:
     return grid.to_table(rows, header_index is not None, notes)
 
 
-def _with_errors_as_text(data: bytes) -> bytes:
+def _check_archive(archive: zipfile.ZipFile, file_size: int) -> None:
+    """Refuse an archive that is no workbook, or whose sheets would expand too far when they are loaded."""
+    check_size(sum(member.file_size for member in archive.infolist()), file_size)
+    names = archive.namelist()
+    if "xl/workbook.xml" not in names:
+        raise InvalidError("the file is a zip archive but no .xlsx workbook; unpack it, or save it as .xlsx or CSV")
+    shared_strings = b"".join(archive.read(name) for name in names if name.lower() == "xl/sharedstrings.xml")
+    text_sizes = sheet_size.shared_text_sizes(shared_strings)
+    text_bytes = 0
+    cells = 0
+    for name in names:
+        if "/worksheets/" in name:
+            sheet = archive.read(name)
+            text_bytes += sheet_size.count_shared_bytes(sheet, text_sizes)
+            cells += sheet_size.count_cells(sheet)
+    check_size(text_bytes, file_size)
+    check_cells(cells, file_size)
+
+
+def _with_errors_as_text(archive: zipfile.ZipFile) -> bytes:
     """Return a copy of the workbook whose error cells are text cells.
 
     fastexcel reads a cell such as #DIV/0! as empty, which would turn a broken rating into a like.
     """
     copy = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(copy, "w") as mended:
-        unpacked_size = sum(member.file_size for member in archive.infolist())
-        check_size(unpacked_size, len(data))
-        if "xl/workbook.xml" not in archive.namelist():
-            raise InvalidError("the file is a zip archive but no .xlsx workbook; unpack it, or save it as .xlsx or CSV")
+    with zipfile.ZipFile(copy, "w") as mended:
         for name in set(archive.namelist()):
             content = archive.read(name)
             if "/worksheets/" in name:

@@ -27,6 +27,13 @@ def test_a_first_import_takes_the_smallest_usual_scale_and_says_so(cascade, api)
     assert "line 2" in off_scale.stderr
 
 
+def test_a_stray_rating_does_not_set_the_scale(cascade, tmp_path):
+    text = HEADER + "".join(f"ann,{item},{item % 5 + 1},1\n" for item in range(2000)) + "ann,a,55,1\n"
+    assert "line 2002: rating: '55'" in cascade("import", "ratings", "-", stdin=text, code=1).stderr
+    assert imported(cascade, "ratings", text, "--rejects", tmp_path / "bad.csv")["scale"]["high"] == 5
+    assert imported(cascade, "ratings", text, "--scale", 1, 100)["rows"] == 2001
+
+
 def test_a_bad_row_stops_the_import_unless_it_is_set_aside(cascade, api, tmp_path):
     text = HEADER + "ann,a,9,1\nann,b,55,1\n"
     scale = ("--scale", 0, 10, "--like", 8)

@@ -85,6 +85,42 @@ def test_a_file_that_expands_too_far_is_refused():
             ratings(data)
 
 
+LONG_TEXT = pl.lit("x" * 30_000)
+
+
+def parquet_of(height, note):
+    stream = io.BytesIO()
+    ids = pl.int_range(height, eager=True)
+    pl.DataFrame({"user_id": ids, "item_id": ids}).with_columns(note=note).write_parquet(stream)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    "note",
+    [LONG_TEXT, LONG_TEXT.cast(pl.Binary), LONG_TEXT.cast(pl.Categorical), pl.struct(pl.concat_list(LONG_TEXT))],
+    ids=["text", "bytes", "category", "nested"],
+)
+def test_a_parquet_file_that_repeats_a_long_text_is_refused(note):
+    with pytest.raises(InvalidError, match="expands past 64 MiB"):
+        ratings(parquet_of(3000, note))
+    assert ratings(parquet_of(100, note)).rows["user_id"].to_list() == [str(row) for row in range(100)]
+
+
+def test_a_workbook_that_repeats_a_long_text_is_refused(workbook):
+    rows = [["user", "item", "note"], *[["a", "b", "x" * 30_000]] * 3000]
+    with pytest.raises(InvalidError, match="expands past 64 MiB"):
+        ratings(workbook(Data=rows))
+    assert ratings(workbook(Data=rows[:101])).rows.height == 100
+
+
+def test_a_small_file_of_very_many_empty_cells_is_refused(workbook):
+    sheet = workbook(top=1_000_000, Data=[[None] * 4000 + ["far"]])
+    records = "".join(f'{{"a{index % 4000}":1}}\n' for index in range(5000))
+    for data in (sheet, records.encode()):
+        with pytest.raises(InvalidError, match=r"expands past 64 MiB.* cells"):
+            ratings(data)
+
+
 def intact_files():
     parquet = io.BytesIO()
     FRAME.write_parquet(parquet)

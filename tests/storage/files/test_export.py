@@ -51,7 +51,7 @@ def test_exported_ratings_import_back_unchanged(folder, suffix, drawn):
     frame = pl.DataFrame(rows, RATINGS, orient="row")
     path = folder / f"ratings{suffix}"
     assert write_ratings(path, frame.iter_slices(4)) == len(rows)
-    parsed = read_ratings(path, ReadOptions(), events=["view"])
+    parsed = read_ratings(path, ReadOptions(), (-10, 10), events=["view"])
     assert parsed.rows.drop("line").rows() == rows
 
 
@@ -112,6 +112,32 @@ def test_a_failed_export_leaves_the_old_file_and_nothing_else(tmp_path, suffix):
         write_frames(path, frames(), {"n": pl.Int64})
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "old"
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_permissions_and_its_draft_is_private(tmp_path, suffix, mode):
+    path = tmp_path / f"table{suffix}"
+    path.touch()
+    path.chmod(mode)
+
+    def frames():
+        drafts = set(tmp_path.iterdir()) - {path}
+        assert {draft.stat().st_mode & 0o077 for draft in drafts} == {0}
+        yield pl.DataFrame({"n": [1]})
+
+    write_frames(path, frames(), {"n": pl.Int64})
+    assert path.stat().st_mode & 0o777 == mode
+
+
+def test_an_export_to_a_link_replaces_the_file_behind_it(tmp_path):
+    path = tmp_path / "table.csv"
+    path.touch()
+    link = tmp_path / "link.csv"
+    link.symlink_to(path)
+    write_frames(link, [], {"n": pl.Int64})
+    assert link.is_symlink()
+    assert path.read_text() == "n\n"
 
 
 @pytest.mark.parametrize(("name", "message"), [("a.txt", ".csv, .jsonl, .parquet"), ("no/a.csv", "cannot write")])

@@ -62,7 +62,8 @@ FORMS = {
     "double colons": body("::"),
     "tabs without a header": body("\t"),
     "semicolons without a header": body(";", decimal=","),
-    "German sheet": GERMAN_SHEET.encode("cp1252"),
+    "German sheet": GERMAN_SHEET,
+    "UTF-16 without a byte order mark": (HEADER + body()).encode("utf-16-be"),
     "American sheet": AMERICAN_SHEET.encode("utf-16"),
     "JSON Lines in milliseconds": "\n".join(map(json.dumps, records(timestamps.MILLISECOND))),
     "JSON array in seconds": json.dumps(records(timestamps.SECOND), indent=2),
@@ -97,7 +98,7 @@ def test_an_error_cell_is_a_bad_rating_and_no_like(workbook):
 
 
 def test_notes_say_what_was_read():
-    notes = read("Shop;Film;User;Score\nx;Crème brûlée;Zoë;4\n".encode("cp1252")).notes
+    notes = read("Shop;Film;User;Score\nx;Crème brûlée;Zoë;4\n".encode("cp1252"), encoding="cp1252").notes
     assert notes["format"] == "csv"
     assert notes["encoding"] == "cp1252"
     assert notes["separator"] == ";"
@@ -228,16 +229,61 @@ def test_a_third_column_of_times_dates_likes():
     assert read("1,2,1700000000\n").rows.rows() == [(1, "1", "2", None, 1700000000 * timestamps.SECOND, None)]
 
 
-def test_the_encoding_can_be_named():
-    data = "user,item\nЖеня,чай\n".encode("cp1251")
-    assert read(data, encoding="cp1251").rows["item_id"].to_list() == ["чай"]
-    with pytest.raises(InvalidError, match="line 2 is not utf-8"):
-        read(data, encoding="utf-8")
+@pytest.mark.parametrize(
+    ("encoding", "item", "shown"), [("cp1251", "чай", r"ann,\xf7\xe0\xe9"), ("cp1252", "café", r"ann,caf\xe9")]
+)
+def test_no_other_encoding_is_guessed(encoding, item, shown):
+    data = ("user,item\n" + "ann,tea\n" * 50_000 + f"ann,{item}\n").encode(encoding)
+    with pytest.raises(InvalidError, match="--encoding cp1252") as refusal:
+        read(data)
+    assert f"line 50002 is not utf-8 text: {shown}\n" in str(refusal.value)
+    assert read(data, encoding=encoding).rows["item_id"][-1] == item
 
 
-def test_an_accent_far_into_a_file_decides_its_encoding():
-    data = ("user,item\n" + "ann,tea\n" * 50_000 + "Zoë,café\n").encode("cp1252")
-    assert read(data).rows.select("user_id", "item_id").row(-1) == ("Zoë", "café")
+@pytest.mark.parametrize("start", ["", "\ufeff"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_stray_byte_in_utf8_is_shown_in_its_line(start, end):
+    data = f"{start}user,item{end}Zoë,café{end}Zoë,t".encode() + b"\xff" + f"a{end}bob,tea".encode()
+    with pytest.raises(InvalidError, match=r"line 3 is not utf-8.* text: Zoë,t\\xffa\n"):
+        read(data)
+
+
+def read_without_scale(ratings):
+    return read("user,item,rating\n" + "".join(f"a,b,{rating}\n" for rating in ratings), scale=None)
+
+
+@pytest.mark.parametrize(
+    ("ratings", "strays"),
+    [
+        ([1, 2, 3, 4, 5] * 400, [55]),
+        ([1, 2, 3, 4, 5] * 400, [6, -1, 555]),
+        ([1, 3, 4, 5], [55]),
+        ([*range(1, 11)] * 10, [11]),
+        ([0, 1] * 20, [11]),
+    ],
+)
+def test_a_few_stray_ratings_do_not_widen_the_scale(ratings, strays):
+    parsed = read_without_scale(ratings + strays)
+    assert parsed.rows["rating"].to_list() == ratings
+    assert parsed.rejects["rating"].to_list() == [str(stray) for stray in strays]
+    assert f"{min(ratings)} to {max(ratings)}; if it is right, pass --scale" in parsed.rejects["reason"][0]
+
+
+@pytest.mark.parametrize(
+    "ratings",
+    [
+        [*range(1, 101)],
+        [*range(1, 11)],
+        [*range(-10, 11)],
+        [2, 3, 5, 4, 9],
+        [1, 1, 1, 5],
+        [1] * 200 + [-1],
+        [1, 2, 3, 4, 5] * 40 + [0.5],
+        [70, 80, 90] * 40 + [3],
+    ],
+)
+def test_ratings_that_use_their_scale_are_no_strays(ratings):
+    assert read_without_scale(ratings).rows["rating"].to_list() == ratings
 
 
 def test_a_row_may_name_an_event_in_place_of_a_rating():
