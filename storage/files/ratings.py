@@ -64,10 +64,24 @@ def read_ratings(
         "ignored": [column for column in table.columns if column not in columns.values()],
     }
     parsed = split_rows(table, pl.DataFrame(values), faults, columns, notes)
+    if "rating" in columns and "event" not in columns:
+        parsed = _skip_blanks_of_rated_pairs(parsed)
     is_like = parsed.rows["rating"].is_null() & parsed.rows["event"].is_null()
     if is_like.any() and parsed.rows["rating"].count():
-        parsed.notes["warnings"].append(f"rows without a rating ({is_like.sum():,}) are likes")
+        parsed.notes["warnings"].append(f"rows without a rating ({is_like.sum():,}) are likes, unless the pair has one")
     return parsed
+
+
+def _skip_blanks_of_rated_pairs(parsed: ParsedFile) -> ParsedFile:
+    """Leave out and count the rows without a rating whose pair has one in another row. As likes they could undo it."""
+    is_blank = parsed.rows["rating"].is_null()
+    if not is_blank.any():
+        return parsed
+    blanks = parsed.rows.select("line", "user_id", "item_id").filter(is_blank)
+    rated = parsed.rows.select("user_id", "item_id").filter(~is_blank)
+    skipped = blanks.join(rated, on=["user_id", "item_id"], how="semi")["line"]
+    rows = parsed.rows.filter(~pl.col("line").is_in(skipped.implode()))
+    return ParsedFile(rows, parsed.rejects, parsed.notes | {"skipped_as_blank": len(skipped)})
 
 
 def _match_columns(table: Table, fields: Fields) -> dict[str, str]:

@@ -286,6 +286,12 @@ def test_ratings_that_use_their_scale_are_no_strays(ratings):
     assert read_without_scale(ratings).rows["rating"].to_list() == ratings
 
 
+def test_a_blank_rating_does_not_undo_the_rating_in_another_row():
+    parsed = read(HEADER + "a,b,,5\na,b,1,10\na,b,,20\na,c,,20\n")
+    assert parsed.rows.select("item_id", "rating").rows() == [("b", 1), ("c", None)]
+    assert parsed.notes["skipped_as_blank"] == 2
+
+
 def test_a_row_may_name_an_event_in_place_of_a_rating():
     content = "user,item,rating,event\na,b,,View\na,c,4,\na,d,4,view\na,e,,wink\n"
     parsed = read(content, events=["view"])
