@@ -2,7 +2,7 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/cascade \
-    && /opt/cascade/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/cascade/bin/pip install --no-cache-dir --only-binary :all: --constraint constraints.txt .
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home cascade && install -d -o cascade /data

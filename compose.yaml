@@ -1,10 +1,15 @@
 # Set POSTGRES_PASSWORD (letters and digits: it goes into a URL) and CASCADE_ADMIN_KEY, then `docker compose up`.
+# Every CASCADE_* setting in the file .env reaches the API and the worker, except the two that are fixed below.
 x-cascade: &cascade
   build: .
   init: true
   restart: unless-stopped
   stop_grace_period: 40s
+  env_file:
+    - path: .env
+      required: false
   environment:
+    CASCADE_HOME: /data
     CASCADE_DATABASE_URL: postgresql://cascade:${POSTGRES_PASSWORD:?choose a password}@postgres/cascade
     CASCADE_ADMIN_KEY: ${CASCADE_ADMIN_KEY:-}
   volumes:
