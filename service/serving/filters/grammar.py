@@ -108,7 +108,11 @@ class _TreeBuilder(lark.Transformer[lark.Token, Condition]):
         name = str(token) if token.type == "NAME" else _unquote(token)
         return Attribute(name, token.start_pos or 0)
 
-    def number(self, token: lark.Token) -> float:
+    def number(self, token: lark.Token) -> int | float:
+        # As in an attribute, a whole number that fits 64 bits keeps every digit. A float has only 53.
+        is_whole = token.lstrip("+-").isdigit()
+        if is_whole and abs(int(token)) < 2**63:
+            return int(token)
         return float(token)
 
     def text(self, token: lark.Token) -> str:

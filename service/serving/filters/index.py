@@ -3,7 +3,7 @@
 import hashlib
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,13 +18,37 @@ _MAX_SET_LENGTH = 100
 ItemsByValue = dict[Any, list[int]]
 
 
+class Numbers(Part):
+    """A read-only list of floats and 64-bit integers, all exact, which no single NumPy type can hold.
+
+    Number `n` is `rounded[n] + remainders[n]`. Only an integer beyond 2^53 has a remainder.
+    """
+
+    rounded: Floats
+    remainders: Ints
+
+    @classmethod
+    def of(cls, numbers: Sequence[int | float]) -> "Numbers":
+        remainders = [int(number) - int(float(number)) for number in numbers]
+        return cls(np.array(numbers, np.float64), np.array(remainders, np.int16))
+
+    def __len__(self) -> int:
+        return len(self.rounded)
+
+    def __getitem__(self, position: int) -> int | float:
+        # Python compares an int with a float exactly, where NumPy's scalars would round the int.
+        rounded = self.rounded.item(position)
+        remainder = self.remainders.item(position)
+        return int(rounded) + remainder if remainder else rounded
+
+
 class Postings(Part):
     """The items by value, for one attribute and one kind of value.
 
     The items that have `values[v]` are `items[starts[v]:starts[v + 1]]`.
     """
 
-    values: Floats | Texts  # ascending
+    values: Numbers | Texts  # ascending
     starts: Ints
     items: Ints
 
@@ -96,9 +120,7 @@ def _comparable_values(attribute: Any) -> list[Any]:
 
 def _key(value: Any) -> Any:
     """Return the value as the index holds it. A long text is cut short, and a hash keeps it apart from others."""
-    if not isinstance(value, str):
-        return float(value)
-    if len(value) <= _MAX_KEY_CHARACTERS:
+    if not isinstance(value, str) or len(value) <= _MAX_KEY_CHARACTERS:
         return value
     digest = hashlib.blake2b(value.encode(), digest_size=8).hexdigest()
     return value[:_MAX_KEY_CHARACTERS] + digest
@@ -106,7 +128,7 @@ def _key(value: Any) -> Any:
 
 def _to_postings(items_by_value: ItemsByValue) -> Postings:
     keys = sorted(items_by_value)
-    values = Texts.of(keys) if isinstance(keys[0], str) else np.array(keys)
+    values = Texts.of(keys) if isinstance(keys[0], str) else Numbers.of(keys)
     counts = [len(items_by_value[key]) for key in keys]
     starts = np.cumsum([0, *counts])
     items = np.array([item for key in keys for item in items_by_value[key]], np.int32)

@@ -52,6 +52,31 @@ def test_an_edit_holds_from_the_next_request_and_a_rare_filter_fills_the_list(tr
     assert trained.top("jazz-fan-0", filter="rare = TRUE") == ["filler-899"]
 
 
+@pytest.mark.parametrize("edited", [False, True])
+def test_large_whole_numbers_are_compared_to_the_last_digit_as_in_sql(api, edited):
+    seller = 123456789012345678
+    numbers = [seller - 1, seller, seller + 1, -seller, -seller - 1, 2**53, 2**53 + 1, 2**63 - 2, 2**63 - 1, 0.5, 1e23]
+    sql = sqlite3.connect(":memory:")
+    sql.execute("CREATE TABLE items (id, seller)")
+    sql.executemany("INSERT INTO items VALUES (?, ?)", [(str(number), number) for number in numbers])
+    items = [{"item_id": str(number), "attributes": {"seller": number}} for number in numbers]
+    items.append({"item_id": "shared", "attributes": {"sellers": [1, seller]}})
+    placeholders = [{"item_id": item["item_id"], "attributes": {"year": 1}} for item in items]
+    api.ok("POST", "/items", placeholders if edited else items)
+    api.train("popular")
+    if edited:
+        api.ok("POST", "/items", items)
+
+    conditions = [f"seller IN ({seller}, {2**53 + 1})", f"seller NOT IN ({seller}, 0.5)"]
+    for operator in ("=", "!=", "<", "<=", ">", ">="):
+        conditions += [f"seller {operator} {literal}" for literal in [*numbers, 2**63, 10**23, "9" * 400]]
+    for condition in conditions:
+        expected = sorted(item_id for (item_id,) in sql.execute(f"SELECT id FROM items WHERE {condition}"))
+        assert matching(api, condition) == expected, condition
+    assert matching(api, f"sellers = {seller}") == ["shared"]
+    assert matching(api, f"sellers = {seller + 1}") == []
+
+
 def test_a_bad_filter_is_refused_with_its_place(api):
     api.ok("PUT", "/items/a", {"attributes": ITEMS["a"]})
     causes = {
