@@ -1,18 +1,23 @@
 """Prometheus metrics. Under `cascade serve` the counters live in files, so that any worker reports for all."""
 
+import contextlib
 import os
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 import flask
 import prometheus_client as prometheus
 from prometheus_client import multiprocess
 from prometheus_client.core import GaugeMetricFamily, Metric
 
+from api.http.counter_files import CounterFiles
 from service.monitoring import status
 from service.store import Store
 from storage.values import timestamps
 
+_FOLDER = os.environ.get("PROMETHEUS_MULTIPROC_DIR")
+_FILES = CounterFiles(Path(_FOLDER)) if _FOLDER else None
 _REGISTRY = prometheus.CollectorRegistry()
 _LATENCY = prometheus.Histogram(
     "cascade_request_seconds",
@@ -26,7 +31,9 @@ _LISTS = prometheus.Counter("cascade_lists", "Lists returned, personal or fallba
 
 def count_list(personal: bool) -> None:
     """Count a recommendation list, as personal or as a fallback."""
-    _LISTS.labels("personal" if personal else "fallback").inc()
+    with contextlib.suppress(OSError):  # a count that cannot be kept must not fail the request
+        _restore_files()
+        _LISTS.labels("personal" if personal else "fallback").inc()
 
 
 def start_clock() -> None:
@@ -38,8 +45,15 @@ def stop_clock(response: flask.Response) -> flask.Response:
     """Record how long the request took, and return its response as it is."""
     seconds = time.perf_counter() - flask.g.started
     route = flask.request.endpoint or "unmatched"
-    _LATENCY.labels(route, response.status_code).observe(seconds)
+    with contextlib.suppress(OSError):
+        _restore_files()
+        _LATENCY.labels(route, response.status_code).observe(seconds)
     return response
+
+
+def _restore_files() -> None:
+    if _FILES:
+        _FILES.restore()
 
 
 class Report:
@@ -57,7 +71,8 @@ class Report:
 
 
 def _counters() -> list[Metric]:
-    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+    if _FILES:
+        _FILES.restore()
         return list(multiprocess.MultiProcessCollector(None).collect())
     return list(_REGISTRY.collect())
 

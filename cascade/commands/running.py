@@ -12,13 +12,13 @@ from cascade.options import json_option
 @click.command()
 @click.option("--host", default="127.0.0.1", help="The address to listen on.")
 @click.option("--port", type=click.IntRange(1, 65535), default=8000, help="The port to listen on.")
-@click.option("--workers", type=click.IntRange(1, 256), help="Web processes. Default: one for each core, at most 8.")
+@click.option("--workers", type=click.IntRange(1, 256), help="Web processes. Default: one per usable core, at most 8.")
 @click.option("--no-worker", is_flag=True, help="Run no job worker; `cascade worker` runs one elsewhere.")
 def serve(host: str, port: int, workers: int | None, no_worker: bool) -> None:
     """Serve the API, with a job worker."""
     from cascade.server import supervisor
 
-    supervisor.run(host, port, workers or min(os.cpu_count() or 1, 8), with_worker=not no_worker)
+    supervisor.run(host, port, workers, with_worker=not no_worker)
 
 
 @click.command()

@@ -18,6 +18,7 @@ from gunicorn.arbiter import Arbiter
 from gunicorn.glogging import Logger
 
 from cascade import stores
+from cascade.server import request_line
 from cascade.server.web_worker import THREADS, QueueingWebWorker, WebWorker
 from service.monitoring import logs
 
@@ -28,6 +29,7 @@ COMMAND = (sys.executable, "-P", "-m", "cascade")  # -P: a `models` or `api` in 
 _THREAD_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _RESTART_PAUSE_SECONDS = 10  # between starts of the job worker
 _STOP_PATIENCE_SECONDS = 10
+_MOST_DEFAULT_WORKERS = 8
 
 
 class _Application(BaseApplication):
@@ -87,7 +89,7 @@ class _Supervisor(Arbiter):
                 self._job_worker.wait(_STOP_PATIENCE_SECONDS)
 
 
-def run(host: str, port: int, workers: int, with_worker: bool) -> None:
+def run(host: str, port: int, workers: int | None, with_worker: bool) -> None:
     """Serve the API with `workers` web processes, and with a job worker if asked, until a signal ends it."""
     _require_free_port(host, port)
     environment = dict(os.environ)  # for child processes, which must not inherit the variables set below
@@ -98,13 +100,21 @@ def run(host: str, port: int, workers: int, with_worker: bool) -> None:
     for variable in _THREAD_POOLS:
         os.environ[variable] = "1"  # thread pools in several workers would spin against each other
     try:
+        workers = workers or _default_workers()
         store = stores.open_store(retrain=False)
         _retrain_old_model(store, environment)
         application = _load_application(store, _address(host, port), workers)
         _Supervisor(application, environment if with_worker else None).run()
     finally:
         if os.getpid() == master_pid:  # forked workers leave through here too
-            shutil.rmtree(metrics_folder)
+            shutil.rmtree(metrics_folder, ignore_errors=True)  # a cleaner may have been there first
+
+
+def _default_workers() -> int:
+    """Return one worker for each core that CPU affinity and a container's quota leave to this process."""
+    import joblib  # it loads NumPy, which must wait until the thread pools are limited
+
+    return min(joblib.cpu_count(), _MOST_DEFAULT_WORKERS)
 
 
 def _address(host: str, port: int) -> str:
@@ -154,13 +164,14 @@ def _load_application(store: "Store", address: str, workers: int) -> _Applicatio
     def flush_recorder(arbiter: Arbiter, worker: WebWorker) -> None:
         recorder.flush()
 
+    request_line.lift_gunicorns_cap()
     settings = {
         "bind": address,
         "workers": workers,
         "worker_class": WebWorker if store.is_postgres else QueueingWebWorker,
         "threads": THREADS,
         "keepalive": 75,  # longer than load balancers usually keep an idle connection
-        "limit_request_line": 0,  # the C parser then allows 1 MiB; the largest other setting is too short for a filter
+        "limit_request_line": request_line.MAX_BYTES,
         "forwarded_allow_ips": "",  # no peer's forwarding headers are taken on trust
         "control_socket_disable": True,
         "logger_class": _Logger,

@@ -3,6 +3,7 @@
 The figures are for cached lists on SQLite, with two workers and eight busy connections (`benchmarks/throughput.py`).
 """
 
+import contextlib
 import select
 import threading
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from gunicorn.arbiter import Arbiter
 from gunicorn.workers.gthread import ThreadWorker
 
+from cascade.server import request_line
 from cascade.server.balancing import Balancer
 
 THREADS = 128  # they start on demand; there are many so that slow clients and waiting writes leave some for reads
@@ -41,6 +43,13 @@ class WebWorker(ThreadWorker):
         if self.balancer.should_close_one(self.nr_conns):
             req.force_close()
         return super().handle_request(req, conn)
+
+    def handle_error(self, req: Any, client: Any, addr: Any, exc: BaseException) -> None:
+        if not request_line.is_too_long(exc):
+            super().handle_error(req, client, addr, exc)
+            return
+        with contextlib.suppress(OSError):  # the client may be gone
+            request_line.refuse(client)
 
     def handle(self, conn: Any) -> Any:
         """Answer a connection's requests for as long as they follow each other closely."""

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,7 @@ import pytest
 
 from tests.support import planted
 from tests.support.clients import COMMAND
-from tests.support.machine import eventually
+from tests.support.machine import eventually, free_port, require
 
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
@@ -91,3 +92,39 @@ def test_a_fresh_process_loads_a_version_that_another_trained(trained, variables
 
     assert run("activate", "1")["active"]
     assert run("recommend", "jazz-fan-0") == trained.answer("jazz-fan-0")
+
+
+@on_sqlite
+def test_lists_and_metrics_outlive_a_cleaner_of_the_temporary_folder(serve, tmp_path):
+    temporary = tmp_path / "temporary"
+    temporary.mkdir()
+    server = serve("--no-worker", TMPDIR=str(temporary))
+
+    def assert_counts_from_zero():
+        for _ in range(20):
+            server.answer("ann")
+        assert read_metrics(server)['cascade_lists_total{kind="fallback"}'] == 20
+
+    (folder,) = temporary.iterdir()
+    shutil.rmtree(folder)
+    assert_counts_from_zero()
+    for file in folder.iterdir():
+        file.unlink()
+    assert_counts_from_zero()
+    shutil.rmtree(temporary)
+    assert read_metrics(server)["cascade_fallback_share"] == 0
+    shutil.rmtree(temporary)
+    server.process.terminate()
+    assert server.process.wait(60) == 0
+
+
+@on_sqlite
+def test_the_default_number_of_workers_follows_the_cores_that_the_server_may_use(variables):
+    taskset = require(shutil.which("taskset"), "taskset")
+    core = min(os.sched_getaffinity(0))
+    port = free_port()
+    command = [taskset, "--cpu-list", str(core), *COMMAND, "serve", "--no-worker", "--port", str(port)]
+    with subprocess.Popen(command, env=os.environ | variables, stderr=subprocess.PIPE, text=True) as server:
+        next(line for line in server.stderr if "Booting worker" in line)
+        server.terminate()  # gunicorn starts all its workers before it heeds a signal
+        assert "Booting worker" not in server.stderr.read()
