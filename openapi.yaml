@@ -40,7 +40,8 @@ paths:
         required: false
       - in: query
         name: exclude
-        description: Item ids to leave out.
+        description: Item ids to leave out. In a query, `a,b` is two ids unless it
+          is itself an id.
         schema:
           type: array
           minItems: 0
@@ -244,7 +245,8 @@ paths:
         required: false
       - in: query
         name: exclude
-        description: Item ids to leave out.
+        description: Item ids to leave out. In a query, `a,b` is two ids unless it
+          is itself an id.
         schema:
           type: array
           minItems: 0
@@ -353,7 +355,8 @@ paths:
         required: false
       - in: query
         name: exclude
-        description: Item ids to leave out.
+        description: Item ids to leave out. In a query, `a,b` is two ids unless it
+          is itself an id.
         schema:
           type: array
           minItems: 0
@@ -1861,7 +1864,8 @@ components:
           type: array
           minItems: 0
           maxItems: 5000
-          description: Item ids to leave out.
+          description: Item ids to leave out. In a query, `a,b` is two ids unless
+            it is itself an id.
           items:
             type: string
             minLength: 1
@@ -1950,7 +1954,8 @@ components:
           type: array
           minItems: 0
           maxItems: 5000
-          description: Item ids to leave out.
+          description: Item ids to leave out. In a query, `a,b` is two ids unless
+            it is itself an id.
           items:
             type: string
             minLength: 1

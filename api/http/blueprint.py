@@ -20,10 +20,15 @@ class Blueprint(flask_smorest.Blueprint):
     ARGUMENTS_PARSER = parsing.Parser()
 
     def call(self, method: str, rule: str, role: str) -> Decorator:
-        """Register a view as a route that needs a key with `role`, and say so in the OpenAPI document."""
+        """Register a view as a route that needs a key with `role`, and say so in the OpenAPI document.
+
+        A view that declares no query refuses every option in one.
+        """
         security: dict[str, Any] = {"security": []} if role == auth.OPEN else {"x-role": role}
 
         def register(view: Any) -> Any:
+            if not getattr(view, "takes_query", False):
+                view = _without_query(view)
             documented = self.doc(**security)(view)
             auth.set_role(documented, role)
             return self.route(rule, methods=[method])(documented)
@@ -32,7 +37,15 @@ class Blueprint(flask_smorest.Blueprint):
 
     def arguments(self, schema: type[ma.Schema], **options: Any) -> Decorator:
         """Pass the view the body, or with `location="query"` the query, as the schema loads it."""
-        return super().arguments(schema(), **options)  # given the class, webargs would build it for each request
+        parse = super().arguments(schema(), **options)  # given the class, webargs would build it for each request
+
+        def decorate(view: Any) -> Any:
+            parsing_view = parse(view)
+            if options.get("location") == "query":
+                parsing_view.takes_query = True  # `wraps` hands this on through any further decorators
+            return parsing_view
+
+        return decorate
 
     def batch(self, schema: type[ma.Schema]) -> Decorator:
         """Pass the view a list of rows, from a body of one row, an array of rows, or an array under `items`."""
@@ -53,6 +66,15 @@ class Blueprint(flask_smorest.Blueprint):
             return self.doc(requestBody=_batch_request_body(schema))(view_with_rows)
 
         return decorate
+
+
+def _without_query(view: Any) -> Any:
+    @wraps(view)
+    def checked_view(**path: Any) -> Any:
+        parsing.refuse_query()
+        return view(**path)
+
+    return checked_view
 
 
 def _call_with_one_row(view: Any, row: Any, path: dict[str, str]) -> Any:

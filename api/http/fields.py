@@ -72,6 +72,17 @@ class Bounded(fields.List[Any]):
         return tuple(super()._deserialize(value, *args, **kwargs))
 
 
+class CommaSeparated(Bounded):
+    """A list that is an array in a body, and `name=a,b` or `name=a&name=b` in a query.
+
+    The entries of an array are never split. The limits count the entries, however they were written.
+    """
+
+    def split(self, text: str) -> list[str]:
+        """Return the entries in one value of a query. An empty value has none."""
+        return [entry for entry in text.split(",") if entry]
+
+
 def about(description: str, **more: Any) -> dict[str, Any]:
     """Return the keyword arguments that describe a field in the OpenAPI document."""
     return {"metadata": {"description": description, **more}}

@@ -11,7 +11,7 @@ from webargs.flaskparser import FlaskParser
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from api.http import errors
-from api.http.fields import MAX_BATCH
+from api.http.fields import MAX_BATCH, CommaSeparated
 from cascade_errors import InvalidError
 
 MAX_BODY = 16 * 2**20
@@ -33,12 +33,23 @@ class Parser(FlaskParser):
         return dict(_load_query_cached(argmap, query))  # a copy, since views change it
 
 
+def refuse_query() -> None:
+    """Refuse any option in the query, for a route that takes none."""
+    if query := flask.request.query_string:
+        _load_query(ma.Schema(), query)
+
+
 def _load_query(schema: ma.Schema, query: bytes) -> dict[str, Any]:
     """Return a query's options, as the schema loads them. Only an option that is a list may be repeated."""
     values_by_name = parse_qs(query.decode(errors="replace"), keep_blank_values=True)
+    if len(values_by_name) > _MAX_FIELDS:
+        raise InvalidError(f"has {len(values_by_name):,} options, and no call takes that many", "query")
     options: dict[str, Any] = {}
     for name, values in values_by_name.items():
-        if isinstance(schema.fields.get(name), ma.fields.List):
+        field = schema.fields.get(name)
+        if isinstance(field, CommaSeparated):
+            options[name] = [entry for value in values for entry in field.split(value)]
+        elif isinstance(field, ma.fields.List):
             options[name] = values
         elif len(values) > 1:
             raise InvalidError("is given more than once", name)

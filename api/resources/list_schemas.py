@@ -6,10 +6,20 @@ import flask
 import marshmallow as ma
 from marshmallow import fields, validate
 
-from api.http.fields import Bounded, Id, about, whole
+from api.http.fields import Bounded, CommaSeparated, Id, about, whole
 from service.serving.filters.grammar import MAX_LENGTH
-from service.serving.options import MAX_BOOST, MAX_CANDIDATES, MAX_DEPTH
+from service.serving.options import MAX_BOOST, MAX_CANDIDATES, MAX_DEPTH, JoinedIds
 from service.serving.recommender import Answer
+from storage.values.ids import MAX_ID_LENGTH
+
+
+class _ItemIds(CommaSeparated):
+    """Item ids, which may hold commas themselves. In a query, a value that could be one id is left to the catalogue."""
+
+    def split(self, text: str) -> list[str]:
+        if "," in text and len(text) <= MAX_ID_LENGTH:
+            return [JoinedIds(text)]
+        return super().split(text)
 
 
 def _filter_field(description: str) -> fields.String:
@@ -28,7 +38,9 @@ class Depth(ma.Schema):
 
 class ItemOptions(Depth):
     filter = _filter_field("A condition on attributes, such as `genres IN ('jazz', 'blues') AND year >= 1990`.")
-    exclude = Bounded(Id(), MAX_CANDIDATES, **about("Item ids to leave out."))  # type: ignore[assignment]
+    exclude = _ItemIds(  # type: ignore[assignment]
+        Id(), MAX_CANDIDATES, **about("Item ids to leave out. In a query, `a,b` is two ids unless it is itself an id.")
+    )
     boost = _filter_field("A condition like `filter`. The items that match have their scores multiplied.")
     boost_factor = fields.Float(
         validate=validate.Range(0, MAX_BOOST),

@@ -9,7 +9,7 @@ import click
 
 from cascade import console, stores
 from cascade.options import NUMBER, Finite, Id, json_option
-from service.serving.options import MAX_BOOST, MAX_MEMBERS, STRATEGIES, Options
+from service.serving.options import MAX_BOOST, MAX_MEMBERS, STRATEGIES, JoinedIds, Options
 
 if TYPE_CHECKING:
     from service.serving.recommender import Recommender
@@ -22,7 +22,7 @@ _SHARE = Finite(0, 1)
 @click.option("-n", type=click.IntRange(1), default=10, help="How many items.")
 @click.option("--offset", type=click.IntRange(0), default=0, help="How many to skip.")
 @click.option("--filter", help="A condition on attributes, such as \"genres = 'jazz' AND year >= 1990\".")
-@click.option("--exclude", multiple=True, metavar="ITEM", help="Leave this item out.")
+@click.option("--exclude", multiple=True, type=JoinedIds, metavar="ITEM,...", help="Leave these items out.")
 @click.option("--include-seen", is_flag=True, help="Also offer what the user has rated.")
 @click.option("--boost", help="A condition like --filter. The items that match have their scores multiplied.")
 @click.option("--boost-factor", type=Finite(0, MAX_BOOST), default=2.0, help="What --boost multiplies by.")

@@ -11,7 +11,7 @@ from models.core.method import Profile, lookup
 from models.ranking import ordering, reranking
 from models.ranking.ordering import Ranking
 from service.serving.loaded_model import LoadedModel
-from service.serving.options import Options
+from service.serving.options import JoinedIds, Options
 
 _EXPLORATION_DRAWS = 64  # random items that may join the candidates of a list that explores
 
@@ -96,12 +96,12 @@ def _eligible(loaded: LoadedModel, seen: Sequence[Ints], options: Options) -> Bo
 
 
 def _split_ids(loaded: LoadedModel, texts: Iterable[str]) -> Iterator[str]:
-    """Yield the item ids in these texts. An id may hold a comma, so `a,b` means two items only if it is not one."""
+    """Yield the item ids in these texts. Joined ids such as `a,b` mean two items, unless one item has that id."""
     for text in texts:
-        if text in loaded.indexes:
-            yield text
-        else:
+        if isinstance(text, JoinedIds) and text not in loaded.indexes:
             yield from text.split(",")
+        else:
+            yield text
 
 
 def _candidates(

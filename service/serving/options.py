@@ -12,6 +12,13 @@ MAX_BOOST = 1000
 STRATEGIES = ("average", "least-misery", "nash")
 
 
+class JoinedIds(str):
+    """Text from a query or a command line that is one item's id, or else several ids with commas between them.
+
+    An id may hold a comma, so only the catalogue can tell which. It equals plain text, so keep it out of cache keys.
+    """
+
+
 class Options(NamedTuple):
     """The options of every list call. They are hashable, because they are part of the answer cache's key."""
 

@@ -1,5 +1,8 @@
+import re
+
 import pytest
 
+from api.app import specification
 from tests.support import planted
 from tests.support.clients import KEY
 
@@ -35,3 +38,27 @@ def test_a_query_means_the_same_whether_it_is_cached_or_not(api):
     assert too_long_to_cache["subset"]
     for _ in range(2):
         assert api.ok("GET", url) == too_long_to_cache
+
+
+def test_every_route_refuses_an_unknown_option(api):
+    routes = [
+        (method.upper(), re.sub(r"{\w+}", "1", template))
+        for template, operations in specification()["paths"].items()
+        for method in operations
+        if method != "parameters"
+    ]
+    assert len(routes) > 50
+    for method, url in routes:
+        # A route may check its body first, which is an object for some and an array for others.
+        faults = [api.call(method, url + "?dry_run=true", body).fault for body in ({}, [])]
+        assert (422, "dry_run") in faults, (method, url)
+        assert {status for status, _field in faults} == {422}, (method, url)
+
+
+def test_a_deletion_with_an_unknown_option_deletes_nothing(api):
+    api.rate("ann", "a", 5)
+    for url in ("/users/ann/ratings/a", "/users/ann", "/items/a"):
+        assert api.call("DELETE", url + "?dry_run").fault == (422, "dry_run")
+    many_options = "&".join(f"option{number}" for number in range(100))
+    assert api.call("DELETE", f"/users/ann?{many_options}").fault == (422, "query")
+    assert api.history("ann") == {"a": 5}
