@@ -13,16 +13,10 @@ from models.core.method import Explanation, top
 from models.core.parts import Part
 from models.methods.content.features import ItemFeatures
 from models.numerics.sparse_slices import Entries
-from models.numerics.svm import fit_boundary
+from models.numerics.svm import fit_boundary, rbf_of_cosines
 from models.ranking.contributions import strongest_contributions
 
 _TOLERANCE = 1e-3  # libsvm's: a like that lies on the boundary may miss it by this much
-
-
-def rbf_of_cosines(cosines: Floats, gamma: float) -> Floats:
-    """Return exp(−γ‖x − y‖²) for unit vectors. An item without features is as far from all as an unrelated one."""
-    # The general `rbf` needs dense rows, with which a `one-class-svm` list takes 28% longer.
-    return np.exp((cosines - 1) * np.float32(2 * gamma))
 
 
 def fit_svc(kernel: Floats, classes: Ints, cost: float, weights: Floats | None = None) -> SVC:
