@@ -1,21 +1,24 @@
 """The data that methods work on: one user's history, and a data set of all histories.
 
-Users and items are integer indexes here. A row is what one user did with one item: a rating, a like or an event.
+Users and items are integer indexes here. Both classes have one row for each pair of a user and an item, as
+`models/core/pairs.py` sums it up. A method that wants repeats, counts or baskets reads their `events`.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from models.core import pairs
+from models.core.arrays import Bools as Bools
+from models.core.arrays import Floats as Floats
+from models.core.arrays import Ints as Ints
+from models.core.arrays import undated_first as undated_first
+from models.core.events import Events, pair_keys
 from models.core.parts import Part
-
-Ints = NDArray[np.integer[Any]]
-Floats = NDArray[np.floating[Any]]
-Bools = NDArray[np.bool_]
 
 # A value is a number, a boolean, text, a list of tags or a list of numbers. One name may hold several kinds.
 Attributes = Mapping[str, Any]
@@ -42,6 +45,7 @@ class History:
     ratings: Floats  # float32; NaN where the row has no rating
     likes: Floats  # float32; 1 for a like, 0 for a dislike, between them for a weaker sign of interest
     times: Floats  # float64 epoch seconds; NaN where undated
+    _log: Events = field(repr=False)  # may also hold items that were left out since; `events` does not
     attributes: Attributes = field(default_factory=dict)
 
     @classmethod
@@ -52,12 +56,16 @@ class History:
         ratings: ArrayLike | None = None,
         times: ArrayLike | None = None,
         attributes: Attributes | None = None,
-        strengths: ArrayLike = 1,
+        strengths: ArrayLike | None = None,
     ) -> "History":
-        """Build a history from rows in any order. A strength under 1 marks a row that is less than a like."""
-        rows = _columns(scale, items, ratings, times, strengths)
-        order = np.lexsort((rows.items, undated_first(rows.times)))
-        return cls(rows.items[order], rows.ratings[order], rows.likes[order], rows.times[order], attributes or {})
+        """Build a history from rows in any order, as `Events.of` takes them."""
+        return cls.from_events(Events.of(scale.like, 0, items, ratings, times, strengths), attributes)
+
+    @classmethod
+    def from_events(cls, events: Events, attributes: Attributes | None = None) -> "History":
+        """Build a history from one user's log."""
+        summed = pairs.summarise(events)
+        return cls(summed.items, summed.ratings, summed.likes, summed.times, events, attributes or {})
 
     def __len__(self) -> int:
         return len(self.items)
@@ -67,9 +75,16 @@ class History:
         """The items that the user likes, oldest first."""
         return self.items[self.likes > 0]
 
+    @cached_property
+    def events(self) -> Events:
+        """Every rating, like and event behind the rows."""
+        return self._log.select(np.isin(self._log.items, self.items))
+
     def part_of(self, kept: Bools) -> "History":
         """Return the same user's history with only the rows that `kept` marks."""
-        return History(self.items[kept], self.ratings[kept], self.likes[kept], self.times[kept], self.attributes)
+        return History(
+            self.items[kept], self.ratings[kept], self.likes[kept], self.times[kept], self._log, self.attributes
+        )
 
 
 @dataclass(frozen=True)
@@ -81,6 +96,7 @@ class Dataset:
     ratings: Floats
     likes: Floats
     times: Floats
+    _log: Events = field(repr=False)  # may also hold pairs that were left out since; `events` does not
     scale: Scale
     user_attributes: Sequence[Attributes]
     item_attributes: Sequence[Attributes]
@@ -96,22 +112,18 @@ class Dataset:
         *,
         user_attributes: Sequence[Attributes],
         item_attributes: Sequence[Attributes],
-        strengths: ArrayLike = 1,
+        strengths: ArrayLike | None = None,
     ) -> "Dataset":
-        """Build a data set from rows in any order, at most one for each pair of a user and an item."""
-        users = np.asarray(users, np.int32)
-        rows = _columns(scale, items, ratings, times, strengths)
-        order = np.lexsort((rows.items, undated_first(rows.times), users))
-        return cls(
-            users=users[order],
-            items=rows.items[order],
-            ratings=rows.ratings[order],
-            likes=rows.likes[order],
-            times=rows.times[order],
-            scale=scale,
-            user_attributes=user_attributes,
-            item_attributes=item_attributes,
-        )
+        """Build a data set from rows in any order, as `Events.of` takes them."""
+        events = Events.of(scale.like, users, items, ratings, times, strengths)
+        return cls.from_events(events, scale, user_attributes, item_attributes)
+
+    @classmethod
+    def from_events(
+        cls, events: Events, scale: Scale, user_attributes: Sequence[Attributes], item_attributes: Sequence[Attributes]
+    ) -> "Dataset":
+        """Build a data set from the log of all users."""
+        return cls(*pairs.summarise(events), events, scale, user_attributes, item_attributes)
 
     def __len__(self) -> int:
         return len(self.users)
@@ -137,12 +149,22 @@ class Dataset:
     def has_times(self) -> bool:
         return not np.isnan(self.times).all()
 
+    @cached_property
+    def events(self) -> Events:
+        """Every rating, like and event behind the rows."""
+        return self._log.select(np.isin(self._log.pair_keys(), pair_keys(self.users, self.items)))
+
     def history(self, user: int) -> History:
         """Return one user's rows and attributes."""
         rows = slice(self.starts[user], self.starts[user + 1])
+        log = self._log.of_user(user)
         return History(
-            self.items[rows], self.ratings[rows], self.likes[rows], self.times[rows], self.user_attributes[user]
+            self.items[rows], self.ratings[rows], self.likes[rows], self.times[rows], log, self.user_attributes[user]
         )
+
+    def with_events(self, events: Events) -> "Dataset":
+        """Return a data set of the same users and items, built from another log."""
+        return Dataset.from_events(events, self.scale, self.user_attributes, self.item_attributes)
 
     def select(self, keep: Bools) -> "Dataset":
         """Return a data set of the same users and items, with only the rows that `keep` marks."""
@@ -154,27 +176,3 @@ class Dataset:
             likes=self.likes[keep],
             times=self.times[keep],
         )
-
-
-def undated_first(times: Floats) -> Floats:
-    """Return the times with −∞ in place of NaN, so that undated rows sort and compare as the oldest."""
-    return np.fmax(times, -np.inf)
-
-
-class _Columns(NamedTuple):
-    items: Ints
-    ratings: Floats
-    likes: Floats
-    times: Floats
-
-
-def _columns(
-    scale: Scale, items: ArrayLike, ratings: ArrayLike | None, times: ArrayLike | None, strengths: ArrayLike
-) -> _Columns:
-    """Convert rows to the array types that methods expect. Missing ratings and times become NaN."""
-    items = np.asarray(items, np.int32)
-    missing = np.broadcast_to(np.nan, len(items))
-    ratings = np.asarray(missing if ratings is None else ratings, np.float32)
-    times = np.asarray(missing if times is None else times, np.float64)
-    likes = scale.likes(ratings) * np.asarray(strengths, np.float32)
-    return _Columns(items, ratings, likes, times)
