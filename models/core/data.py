@@ -32,9 +32,8 @@ class Scale(Part):
     like: float = 4.0
 
     def likes(self, ratings: Floats) -> Floats:
-        """Return 1 for each like and 0 for each dislike. A row without a rating (NaN) is a like."""
-        disliked = ratings < np.float32(self.like)
-        return (~disliked).astype(np.float32)
+        """Return 1 for each rating that is a like, and 0 for any other and for NaN."""
+        return (ratings >= np.float32(self.like)).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class History:
 
     items: Ints  # int32, distinct
     ratings: Floats  # float32; NaN where the row has no rating
-    likes: Floats  # float32; 1 for a like, 0 for a dislike, between them for a weaker sign of interest
+    likes: Floats  # float32; 1 for a like, 0 for a dislike (rated or not), between them for a weaker sign of interest
     times: Floats  # float64 epoch seconds; NaN where undated
     _log: Events = field(repr=False)  # may also hold items that were left out since; `events` does not
     attributes: Attributes = field(default_factory=dict)
@@ -152,6 +151,8 @@ class Dataset:
     @cached_property
     def events(self) -> Events:
         """Every rating, like and event behind the rows."""
+        if len(self._log) == len(self):  # each pair has one row, and none was left out
+            return self._log
         return self._log.select(np.isin(self._log.pair_keys(), pair_keys(self.users, self.items)))
 
     def history(self, user: int) -> History:

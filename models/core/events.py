@@ -80,6 +80,11 @@ class Events:
         """Return a number for each row that is equal for the rows of one user and item."""
         return pair_keys(self.users, self.items)
 
+    def has_repeats(self) -> bool:
+        """Return whether some user has several rows for one item."""
+        keys = np.sort(self.pair_keys())
+        return bool((keys[1:] == keys[:-1]).any())
+
     def ages(self) -> Ints:
         """Return, for each row, how many of its user's rows are newer.
 
@@ -112,12 +117,12 @@ def pair_keys(users: Ints, items: Ints) -> Ints:
 
 def _column(values: ArrayLike | None, dtype: type, length: int) -> Any:
     """Return an array of this length, from an array, from one value for all rows, or from None for NaN."""
-    column = np.asarray(np.nan if values is None else values, dtype)
+    column: Any = np.asarray(np.nan if values is None else values, dtype)
     return column if column.ndim else np.full(length, column)
 
 
 def _next_marked(marked: Bools) -> Ints:
     """Return, for each position, the first marked one at or after it."""
     positions = np.flatnonzero(marked)
-    marked_before = np.cumsum(marked) - marked
+    marked_before: Ints = np.cumsum(marked) - marked
     return positions[marked_before]

@@ -32,7 +32,7 @@ class Pairs(NamedTuple):
 
 def summarise(events: Events) -> Pairs:
     """Return the pairs of a log."""
-    if events.explicit.all() and not _has_repeats(events):
+    if events.explicit.all() and not events.has_repeats():
         # The log is its own summary. Sharing its arrays halves the memory that explicit ratings take in training.
         likes = (events.strengths > 0).astype(np.float32)
         return Pairs(events.users, events.items, events.ratings, likes, events.times)
@@ -58,11 +58,6 @@ def summarise(events: Events) -> Pairs:
 def weights(events: Events) -> Floats:
     """Return what each row adds to its pair's total."""
     return events.strengths * events.counts * np.exp2(-events.ages() / HALF_LIFE)
-
-
-def _has_repeats(events: Events) -> bool:
-    keys = np.sort(events.pair_keys())
-    return bool((keys[1:] == keys[:-1]).any())
 
 
 def _sum_of_events(events: Events, pairs: Ints, n_pairs: int) -> Floats:

@@ -4,6 +4,7 @@ import numpy as np
 
 from models import registry, training
 from models.core.data import Dataset, History, Scale
+from models.core.events import Events
 from models.core.method import Run
 from models.ranking.ordering import recommend
 
@@ -12,6 +13,8 @@ GENRES = ("jazz", "metal")
 JAZZ, METAL = range(2)
 TRACKS = 30  # of each genre
 FANS = 40  # of each genre
+PLAY = 0.5  # strengths of events
+SKIP = -0.3
 
 
 def fit(name, data, seed=0, **params):
@@ -75,6 +78,25 @@ def two_camps():
         user_attributes=[{"club": GENRES[fan % 2]} for fan in range(2 * FANS)],
         item_attributes=[track(genre, number) for genre in (JAZZ, METAL) for number in range(TRACKS)],
     )
+
+
+def stream(rated=False):
+    """Return `two_camps` as events: a like becomes one to three plays, and a dislike a skip or an unrated dislike.
+
+    With `rated`, every other pair also keeps its rating.
+    """
+    data = two_camps()
+    rows = []
+    for row in range(len(data)):
+        pair = (data.users[row], data.items[row])
+        time = data.times[row]
+        if data.likes[row]:
+            rows += [(*pair, np.nan, time + 1000 * play, PLAY) for play in range(1 + row % 3)]
+        else:
+            rows.append((*pair, np.nan, time, SKIP if row % 3 else -1))
+        if rated and row % 2:
+            rows.append((*pair, data.ratings[row], time, np.nan))
+    return data.with_events(Events.of(SCALE.like, *zip(*rows, strict=True)))
 
 
 def newcomer(genre):

@@ -60,7 +60,10 @@ class BaseRates(Part):
         return self.biases.predict(self.biases.of_user(history), items)
 
     def ratings(self, history: History) -> tuple[Ints, Floats]:
-        """Return the history's items and ratings. A like counts as a typical liked rating, a weaker event as none."""
+        """Return the history's items and ratings.
+
+        A like without a rating counts as a typical liked rating. Weaker events and unrated dislikes are left out.
+        """
         missing = np.isnan(history.ratings)
         if not missing.any():
             return history.items, history.ratings

@@ -316,3 +316,10 @@ def test_it_trains_and_answers_on_anything(data):
             assert ratings.max() <= SCALE.high
         else:
             assert ratings is None
+
+
+def test_a_dislike_without_a_rating_weighs_as_the_lowest_rating_does():
+    unrated = WeightedHistory.of(History.of(SCALE, [1, 40], [5, np.nan], strengths=-1), SCALE)
+    lowest = WeightedHistory.of(History.of(SCALE, [1, 40], [5, 1]), SCALE)
+    assert unrated.dislikes.tolist() == lowest.dislikes.tolist() == [0, 1]
+    np.testing.assert_array_equal(unrated.weights, lowest.weights)

@@ -12,6 +12,7 @@ import pytest
 
 from cascade_errors import MethodError
 from models.core.data import History, Scale
+from models.core.events import Events
 from models.core.parts import from_plain, to_plain
 from models.ranking.ordering import rank
 from models.registry import METHODS
@@ -19,13 +20,16 @@ from storage.versions import artifact_format
 from tests.support.cases import (
     JAZZ,
     METAL,
+    PLAY,
     SCALE,
+    SKIP,
     TRACKS,
     fit,
     history,
     indexes,
     listed,
     newcomer,
+    stream,
     table,
     track,
     two_camps,
@@ -183,6 +187,8 @@ ODD_HISTORIES = {
     "every kind of row": history(
         {1: 5, 2: np.nan, 3: np.nan, 40: 1, NEW: 4}, strengths=[1, 1, 0.3, 1, 1], times=[1, np.nan, 2e9, 3, 4]
     ),
+    "only a skip and a dislike": history({3: np.nan, 40: np.nan}, strengths=[SKIP, -1]),
+    "repeats": History.of(SCALE, [3, 3, 3, 40, 40, NEW, NEW], times=range(7), strengths=[PLAY, SKIP] * 3 + [-1]),
     "one weak event": history({1: np.nan}, strengths=0.2),
     "everything alike": history(dict.fromkeys(range(NEW), 4.37), attributes={"club": ["unheard of"], "age": 1e300}),
 }
@@ -224,12 +230,13 @@ def test_learns_from_ratings_mixed_with_likes_and_weak_events(name):
     unrated = (DATA.likes > 0) & (rows % 3 == 0)
     weak = unrated & (rows % 2 == 0)
     ratings = np.where(unrated, np.float32("nan"), DATA.ratings)
-    likes = np.where(weak, np.float32(0.3), DATA.likes)
-    data = replace(DATA, ratings=ratings, likes=likes)
+    strengths = np.where(weak, 0.3, np.nan)
+    data = DATA.with_events(Events.of(SCALE.like, DATA.users, DATA.items, ratings, DATA.times, strengths))
     assert_answers(fit(name, data).model, data.history(0), data.n_items)
 
 
-LIKES_ALONE = replace(DATA, ratings=np.full_like(DATA.ratings, np.nan)).select(DATA.likes > 0)
+LIKED = DATA.select(DATA.likes > 0)
+LIKES_ALONE = DATA.with_events(Events.of(SCALE.like, LIKED.users, LIKED.items, times=LIKED.times))
 METAL_LIKES = History.of(SCALE, newcomer(METAL).liked, attributes={"club": "metal"})
 
 
@@ -249,11 +256,60 @@ def test_finds_the_planted_taste_from_likes_alone(name):
     assert np.count_nonzero(genres == METAL) >= 9
 
 
+STREAM = stream()
+PLAYED = list(range(TRACKS, TRACKS + 4))
+TURNED_DOWN = list(range(16))
+
+
+def metal_fan(strength):
+    """Return a user who played a few metal tracks again and again, and then met many more jazz tracks in this way."""
+    items = PLAYED * 5 + TURNED_DOWN
+    strengths = [PLAY] * (5 * len(PLAYED)) + [strength] * len(TURNED_DOWN)
+    times = 1.8e9 + np.arange(len(items))
+    return History.of(SCALE, items, times=times, strengths=strengths, attributes={"club": "metal"})
+
+
+@cache
+def fitted_on_stream(name):
+    """Return the fit on events alone, or on events and ratings if the method needs those."""
+    return fit(name, stream(rated=True) if name in ON_RATINGS else STREAM)
+
+
+@every_method
+def test_learns_from_repeats_skips_and_dislikes_without_a_rating(name):
+    assert_answers(fitted_on_stream(name).model, STREAM.history(0), STREAM.n_items)
+
+
+@pytest.mark.parametrize("strength", [SKIP, -1])
+@pytest.mark.parametrize("name", [name for name in ON_LIKES if name in PERSONAL])
+def test_skips_and_dislikes_without_a_rating_do_not_draw_the_list_toward_them(name, strength):
+    genres = listed(fitted_on_stream(name), metal_fan(strength)) // TRACKS
+    assert np.count_nonzero(genres == METAL) >= 9
+
+
+@pytest.mark.parametrize("strength", [SKIP, -1])
+@pytest.mark.parametrize("name", PERSONAL_RATINGS)
+def test_skips_and_dislikes_without_a_rating_do_not_count_as_high_ratings(name, strength):
+    items = [*PLAYED, *TURNED_DOWN]
+    ratings = [5, 5, 4, 4] + [np.nan] * len(TURNED_DOWN)
+    seen = History.of(SCALE, items, ratings, np.full(len(items), 1.8e9), {"club": "metal"}, strength)
+    with_them = profile_of(name, seen).predict(ITEMS)
+    without_them = profile_of(name, seen.part_of(seen.likes > 0)).predict(ITEMS)
+    unseen_jazz = slice(len(TURNED_DOWN), TRACKS)
+    assert with_them[unseen_jazz].mean() <= without_them[unseen_jazz].mean() + 1e-5
+
+
+@pytest.mark.parametrize("name", ["popular", "trending"])
+def test_an_item_that_everyone_skips_or_dislikes_is_not_popular(name):
+    events = Events.of(SCALE.like, [0, 0, 1, 2, 2], [0, 0, 0, 0, 1], None, range(5), [SKIP, SKIP, -1, -1, PLAY])
+    assert listed(fit(name, DATA.with_events(events)), history({}))[0] == 1
+
+
 DATA_WITHOUT = {
     "ratings": LIKES_ALONE,
     "item attributes": replace(DATA, item_attributes=[{}] * DATA.n_items),
     "user attributes": replace(DATA, user_attributes=[{}] * DATA.n_users),
-    "timestamps": replace(DATA, times=np.full(len(DATA), np.nan)),
+    "timestamps": DATA.with_events(Events.of(SCALE.like, DATA.users, DATA.items, DATA.ratings)),
 }
 
 

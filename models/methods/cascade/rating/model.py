@@ -12,6 +12,7 @@ from models.features.taste import TasteSpace
 from models.methods.baselines.biases import fit_biases
 from models.methods.cascade.rating.factors import ITEM_BIAS, SIZE, USER_BIAS, Prior, factorise
 from models.methods.cascade.rating.terms import PRIOR_MIX, RatingProfile, fit_rating_profile, rating_terms
+from models.methods.cascade.signals.weighted_history import tried
 from models.numerics.item_table import ItemTable
 from models.numerics.kernels import brief_kernel
 from models.numerics.linear_algebra import ridge
@@ -42,6 +43,10 @@ class RatingModel(Part):
 
     def fold_in(self, history: History, taste_vectors: Floats) -> RatingProfile:
         """Return the user's rating profile. `taste_vectors` are those of the history's newest items."""
+        kept = tried(history)
+        if not kept.all():
+            taste_vectors = taste_vectors[kept[len(history) - len(taste_vectors) :]]
+            history = history.part_of(kept)
         items = self.items.take(history.items)
         items[:, USER_BIAS] = 1  # an unknown item comes as zeros
         ratings = (history.ratings - self.mean) / self.std
@@ -116,9 +121,9 @@ def fit_ratings(data: Dataset, taste: TasteSpace, features: csr_array) -> Rating
 
 def _user_side(data: Dataset, vectors: Floats) -> Floats:
     """Return each user's side features: the shrunk mean of their items in taste space, their activity, and a 1."""
-    lengths = np.diff(data.starts)
-    ones = np.ones(len(data), np.float32)
-    chosen = csr_array((ones, data.items, data.starts), shape=(data.n_users, data.n_items))
+    is_tried = tried(data).astype(np.float32)
+    lengths = np.bincount(data.users, is_tried, data.n_users)
+    chosen = csr_array((is_tried, data.items, data.starts), shape=(data.n_users, data.n_items))
     mean_vectors = (chosen @ vectors) / (lengths + 2)[:, None]
     return np.column_stack([mean_vectors, np.log1p(lengths) / 4, np.ones(len(lengths))]).astype(np.float32)
 

@@ -8,7 +8,7 @@ from models.core.parts import Part
 from models.features.trend import decayed_totals
 from models.methods.cascade.signals.sequence import fit_sequence, moments
 from models.methods.cascade.signals.timeline import Timeline
-from models.methods.cascade.signals.weighted_history import ALL, LAST_3, LAST_15, LIKED, VIEWS, WeightedHistory
+from models.methods.cascade.signals.weighted_history import ALL, LAST_3, LAST_15, LIKED, VIEWS, WeightedHistory, tried
 from models.numerics.ease import ease
 from models.numerics.kernels import brief_kernel, kernel
 from models.numerics.sparse import CsrArrays, Graph, user_item_matrix
@@ -66,13 +66,13 @@ def fit_collaborative(data: Dataset, ease_graph: CsrArrays, timeline: Timeline, 
 
 
 def fit_ease(data: Dataset, features: csr_array, penalty: float) -> CsrArrays:
-    """Fit EASE's item-to-item weights on every row, liked or not, and on the items' features.
+    """Fit EASE's item-to-item weights on what users chose to try, and on the items' features.
 
     Long histories are scaled down, or a few busy users would set the weights.
     """
     lengths = np.diff(data.starts)[data.users].astype(np.float32)
     mean_length = lengths.mean() if len(data) else 1
-    matrix = user_item_matrix(data, (lengths / mean_length) ** -0.25)
+    matrix = user_item_matrix(data, tried(data) * (lengths / mean_length) ** -0.25)
     return ease(matrix, penalty, EASE_NEIGHBOURS, side=features * (penalty / 8) ** 0.5)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.core.data import Dataset, Floats, History, Ints, Scale
+from models.core.data import Bools, Dataset, Floats, History, Ints, Scale
 from models.numerics.kernels import brief_kernel, kernel
 from models.numerics.svm import newest_like_rows
 
@@ -36,6 +36,11 @@ class WeightedHistory(NamedTuple):
         return cls(history.items[newest], times, weights, dislikes, newest_like_rows(likes))
 
 
+def tried(rows: History | Dataset) -> Bools:
+    """Mark what the user chose to try: every like, and every rating however low, but no skip or unrated dislike."""
+    return (rows.likes > 0) | ~np.isnan(rows.ratings)
+
+
 def svm_likes(data: Dataset) -> Iterator[Ints]:
     """Yield for each user the items in the `liked_rows` of their weighted history, without weighing it."""
     for start, end in pairwise(data.starts.tolist()):
@@ -48,7 +53,7 @@ def _weigh(ratings: Floats, likes: Floats, times: Floats, like: float, outright_
     """Return each row's weights and how much it is disliked.
 
     A rating just under a like still shows what the user chooses to try, so it counts in part. One that is
-    `outright_gap` or more under a like does not count.
+    `outright_gap` or more under a like does not count, and nor does a dislike that has no rating.
     """
     weights = np.zeros((len(likes), N_VIEWS), np.float32)
     dislikes = np.zeros(len(likes), np.float32)
@@ -57,7 +62,9 @@ def _weigh(ratings: Floats, likes: Floats, times: Floats, like: float, outright_
     squares = np.full(N_VIEWS, 0.1, np.float32)
     for row in range(len(likes)):
         strength = likes[row]
-        if strength == 0 and ratings[row] < like:
+        if strength == 0 and np.isnan(ratings[row]):
+            dislikes[row] = 1
+        elif strength == 0:
             dislikes[row] = min((like - ratings[row]) / outright_gap, 1.0)
             strength = 1 - dislikes[row]
         weights[row, ALL] = strength
