@@ -1620,8 +1620,8 @@ paths:
                 $ref: '#/components/schemas/Health'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Check that the database answers, and that a model is loaded if there
-        is one
+      summary: Check that the database answers and takes writes, and that a model
+        is loaded if there is one
       tags:
       - health
       security: []

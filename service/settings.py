@@ -29,6 +29,8 @@ class Settings:
     job_timeout_seconds: float = 60
     scheduler: str | None = None
     log_level: str = "info"
+    schema: str | None = None
+    database_connections: int | None = None
 
     @classmethod
     def from_environment(cls) -> "Settings":
@@ -56,6 +58,26 @@ class Settings:
                 job_timeout_seconds=env.float("JOB_TIMEOUT_SECONDS", cls.job_timeout_seconds, validate=positive),
                 scheduler=env.str("SCHEDULER", "") or None,
                 log_level=env.str("LOG_LEVEL", cls.log_level, validate=validate.OneOf(["info", "warning", "error"])),
+                schema=_read_schema(env),
+                database_connections=_read_connections(env),
             )
         except environs.EnvError as error:
             raise InvalidError(str(error)) from None
+
+
+def _read_schema(env: environs.Env) -> str | None:
+    schema = env.str("SCHEMA", "")
+    if not schema:
+        return None
+    if not env.str("DATABASE_URL", ""):
+        raise InvalidError("needs CASCADE_DATABASE_URL; on SQLite, use another CASCADE_HOME", "CASCADE_SCHEMA")
+    # PostgreSQL would cut a longer name short, and takes "$user" for the role's name.
+    if len(schema.encode()) > 63 or schema.startswith("pg_") or schema == "$user":
+        raise InvalidError("must have at most 63 bytes, and neither start with pg_ nor be $user", "CASCADE_SCHEMA")
+    return schema
+
+
+def _read_connections(env: environs.Env) -> int | None:
+    if not env.str("DATABASE_CONNECTIONS", ""):
+        return None
+    return env.int("DATABASE_CONNECTIONS", validate=validate.Range(min=2))

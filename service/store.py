@@ -4,7 +4,7 @@ from typing import Any
 
 from service.settings import Settings
 from storage.data.group_commit import RatingWriter
-from storage.db.database import Database
+from storage.db.database import MOST_CONNECTIONS, Database
 from storage.schema import upgrade
 
 
@@ -13,7 +13,8 @@ class Store(Database):
 
     def __init__(self, settings: Settings) -> None:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        super().__init__(settings.home, settings.database_url)
+        connections = min(settings.database_connections or MOST_CONNECTIONS, MOST_CONNECTIONS)
+        super().__init__(settings.home, settings.database_url, settings.schema, connections)
         self.settings = settings
         self.rating_writer = RatingWriter(self)
 

@@ -1,6 +1,7 @@
 """The API under gunicorn, with a job worker beside it."""
 
 import contextlib
+import dataclasses
 import gc
 import math
 import os
@@ -17,7 +18,6 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 from gunicorn.glogging import Logger
 
-from cascade import stores
 from cascade.server import request_line
 from cascade.server.web_worker import THREADS, QueueingWebWorker, WebWorker
 from service.monitoring import logs
@@ -101,7 +101,7 @@ def run(host: str, port: int, workers: int | None, with_worker: bool) -> None:
         os.environ[variable] = "1"  # thread pools in several workers would spin against each other
     try:
         workers = workers or _default_workers()
-        store = stores.open_store(retrain=False)
+        store = _open_store(workers, with_worker)
         _retrain_old_model(store, environment)
         application = _load_application(store, _address(host, port), workers)
         _Supervisor(application, environment if with_worker else None).run()
@@ -115,6 +115,17 @@ def _default_workers() -> int:
     import joblib  # it loads NumPy, which must wait until the thread pools are limited
 
     return min(joblib.cpu_count(), _MOST_DEFAULT_WORKERS)
+
+
+def _open_store(workers: int, with_worker: bool) -> "Store":
+    """Return the store that each web worker inherits, limited to a worker's share of the server's connections."""
+    from service import connection_budget
+    from service.settings import Settings
+    from service.store import open_store
+
+    settings = Settings.from_environment()
+    share = connection_budget.of_web_worker(settings, workers, with_worker)
+    return open_store(dataclasses.replace(settings, database_connections=share))
 
 
 def _address(host: str, port: int) -> str:
@@ -154,7 +165,7 @@ def _load_application(store: "Store", address: str, workers: int) -> _Applicatio
     recorder = app.extensions["cascade"].recorder
     # Loaded before the fork, so that workers share the libraries and the compiled kernels, and start ready.
     model_cache.sync()
-    store.close()
+    store.prepare_to_fork()
     gc.freeze()  # a collection in a worker would write to the shared pages, and so copy them
 
     def start_background_threads(worker: WebWorker) -> None:

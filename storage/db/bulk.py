@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+import psycopg2.errors
 import sqlalchemy as sa
 
 from storage.db.database import Query
@@ -44,7 +45,12 @@ def vacuum(connection: sa.Connection, *tables: sa.Table) -> None:
     """Tidy the tables after a large write. PostgreSQL would otherwise keep its old plans, and tidy while serving."""
     if connection.dialect.name == "postgresql":
         names = ", ".join(table.name for table in tables)
-        connection.exec_driver_sql(f"VACUUM (ANALYZE, SKIP_LOCKED) {names}")
+        try:
+            connection.exec_driver_sql(f"VACUUM (ANALYZE, SKIP_LOCKED) {names}")
+        except sa.exc.OperationalError as error:
+            # Behind a pooler the database's statement_timeout holds for VACUUM. Autovacuum then finishes the work.
+            if not isinstance(error.orig, psycopg2.errors.QueryCanceled):
+                raise
 
 
 def _stored_type(column_type: sa.types.TypeEngine[Any]) -> type:

@@ -1,6 +1,6 @@
 """Connections and transactions, the same for PostgreSQL and SQLite."""
 
-import sqlite3
+import hashlib
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -8,40 +8,80 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-import psycopg2.errorcodes
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from cascade_errors import UnavailableError
-from storage.db import engines, statements
+from storage.db import engines, failures, postgres_url, statements
+from storage.db.failures import WRITE_PATIENCE
+from storage.db.watchdog import Watchdog
 
 Row = sa.Row[*tuple[Any, ...]]
 Query = sa.Select[*tuple[Any, ...]]
 
-WRITE_PATIENCE = 30  # the seconds that a write on SQLite waits for other writes
-_BUSY = f"the store was busy with other writes for {WRITE_PATIENCE} seconds"
+MOST_CONNECTIONS = 8  # to PostgreSQL, from one process
+_MOST_WRITERS = 4
+
+_WAIT_FOR_LOCKS = "SET LOCAL lock_timeout = 0"
+_IS_READ_ONLY = sa.select(sa.func.current_setting("transaction_read_only") == "on")
 
 
 class Database:
     """A store's database: PostgreSQL at `url`, or else SQLite in `home`. An outage raises UnavailableError.
 
     The driver is in autocommit mode, so that a lone read costs one round trip. `snapshot` and `write` begin their
-    transactions themselves.
+    transactions themselves. `schema` and `connections`, the most to open at once, apply to PostgreSQL alone.
     """
 
-    def __init__(self, home: Path, url: str | None = None) -> None:
+    def __init__(
+        self, home: Path, url: str | None = None, schema: str | None = None, connections: int = MOST_CONNECTIONS
+    ) -> None:
         self.home = home
         self.file = home / "cascade.db"
         self.is_postgres = bool(url)
-        self.engine = engines.for_postgres(url) if url else engines.for_sqlite(self.file, WRITE_PATIENCE)
-        # Writers that wait for a lock must not take every connection from the readers.
-        self._writers = threading.BoundedSemaphore(4 if self.is_postgres else 1)
-        driver = self.engine.dialect.loaded_dbapi
-        self._outages = (driver.OperationalError, driver.InterfaceError, sa.exc.TimeoutError)
+        self.schema = schema if url else None
+        self._watchdog = Watchdog()
+        if url:
+            address = postgres_url.parse(url)
+            self.engine = engines.for_postgres(address, schema, connections, self._watchdog)
+            self._needs_primary = not address.wants_replica
+            # Writers that wait for a lock must not take every connection from the readers.
+            self._writers = threading.BoundedSemaphore(min(connections - 1, _MOST_WRITERS))
+        else:
+            self.engine = engines.for_sqlite(self.file, WRITE_PATIENCE)
+            self._needs_primary = False
+            self._writers = threading.BoundedSemaphore(1)
+
+    @property
+    def cache_folder(self) -> Path:
+        """The folder for this machine's copies of what the database holds. Each schema has its own."""
+        if self.schema is None:
+            return self.home / "cache"
+        digest = hashlib.sha256(self.schema.encode()).hexdigest()  # a schema's name need not be a valid file name
+        return self.home / f"cache-{digest[:16]}"
 
     def close(self) -> None:
-        """Close the idle connections. Later calls open new ones, so this also prepares for a fork."""
-        self.engine.dispose()
+        """Close the idle connections. Later calls open new ones."""
+        if self.is_postgres:
+            self._watchdog.close_idle()  # a new pool would not count the connections that are in use
+        else:
+            self.engine.dispose()
+
+    def prepare_to_fork(self) -> None:
+        """Leave no connection and no thread for a child process to inherit."""
+        self.close()
+        self._watchdog.wait_until_stopped()
+
+    def require_writable(self) -> None:
+        """Raise UnavailableError if PostgreSQL takes no writes, unless the URL asks for a replica."""
+        if not self._needs_primary or not self._is_read_only():
+            return
+        self.close()  # after a failover, a new connection may reach the new primary
+        if self._is_read_only():
+            raise UnavailableError(failures.READ_ONLY)
+
+    def _is_read_only(self) -> bool:
+        return self.fetch(_IS_READ_ONLY) == [(True,)]
 
     @contextmanager
     def connect(self) -> Iterator[sa.Connection]:
@@ -49,19 +89,22 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (sa.exc.DBAPIError, sqlite3.Error, *self._outages) as error:
-            cause = getattr(error, "orig", error)
-            is_damaged_file = type(cause) is sqlite3.DatabaseError  # its subclasses are faults of a statement
-            if not (isinstance(cause, self._outages) or is_damaged_file):
-                raise
-            if self.is_postgres:
-                self.close()  # after a restart of the server every pooled connection is dead
-            raise _unavailable(cause) from None
+        except Exception as error:
+            self._raise_if_explained(error)
+            raise
+
+    def _raise_if_explained(self, error: Exception) -> None:
+        explained = failures.explain(error)
+        if explained is None:
+            return
+        if self.is_postgres:
+            self.close()  # after a restart or a failover, the other connections are of no use either
+        raise explained from None
 
     @contextmanager
     def snapshot(self) -> Iterator[sa.Connection]:
         """Lend a connection whose reads all see one state of the data."""
-        begin = "BEGIN ISOLATION LEVEL REPEATABLE READ" if self.is_postgres else "BEGIN"
+        begin = f"BEGIN ISOLATION LEVEL REPEATABLE READ; {_WAIT_FOR_LOCKS}" if self.is_postgres else "BEGIN"
         with self.connect() as connection, transaction(connection, begin):
             yield connection
 
@@ -75,7 +118,7 @@ class Database:
             deadline = time.monotonic() + WRITE_PATIENCE
         timeout = None if self.is_postgres else _seconds_until(deadline)
         if not self._writers.acquire(timeout=timeout):
-            raise UnavailableError(_BUSY)
+            raise UnavailableError(failures.BUSY)
         try:
             with self.connect() as connection, writing(connection, _seconds_until(deadline)):
                 yield connection
@@ -85,30 +128,44 @@ class Database:
     def fetch(self, *steps: sa.ClauseElement, **params: object) -> list[Any]:
         """Run a request's frequent statements with `statements.execute`, and return the last one's rows as tuples.
 
-        They must be safe to repeat: after an outage they are tried once more, on a new connection.
+        They must be quick, as PostgreSQL counts as frozen if it does not answer within seconds. They must also be safe
+        to repeat: after an outage they are tried once more, on a new connection.
         """
         try:
-            return self._fetch_once(steps, params)
-        except self._outages:
-            self.close()
-        try:
-            return self._fetch_once(steps, params)
-        except self._outages as error:
-            raise _unavailable(error) from None
+            try:
+                return self._fetch_once(steps, params)
+            except failures.OUTAGES:
+                self.close()
+                return self._fetch_once(steps, params)
+        except Exception as error:
+            self._raise_if_explained(error)
+            raise
 
     def _fetch_once(self, steps: Sequence[sa.ClauseElement], params: dict[str, Any]) -> list[Any]:
         with closing(self.engine.raw_connection()) as connection:
             try:
-                return statements.execute(connection, self.engine.dialect, steps, params)
+                return self._execute_in_time(connection, steps, params)
             except BaseException:
                 connection.invalidate()
                 raise
+
+    def _execute_in_time(
+        self, connection: sa.PoolProxiedConnection, steps: Sequence[sa.ClauseElement], params: dict[str, Any]
+    ) -> list[Any]:
+        if not self.is_postgres:
+            return statements.execute(connection, self.engine.dialect, steps, params)
+        session = connection.dbapi_connection
+        self._watchdog.expect_answer(session)
+        try:
+            return statements.execute(connection, self.engine.dialect, steps, params)
+        finally:
+            self._watchdog.answered(session)
 
 
 @contextmanager
 def writing(connection: sa.Connection, patience: float = WRITE_PATIENCE) -> Iterator[None]:
     """Run the block as a write transaction. SQLite waits `patience` seconds for its write lock."""
-    begin = "BEGIN"
+    begin = f"BEGIN; {_WAIT_FOR_LOCKS}"
     if connection.dialect.name == "sqlite":
         _set_busy_timeout(connection, patience)
         # SQLite fails at once, without waiting, when a transaction that began by reading asks for the write lock.
@@ -145,14 +202,3 @@ def _seconds_until(deadline: float) -> float:
 def _set_busy_timeout(connection: sa.Connection, seconds: float) -> None:
     milliseconds = max(round(seconds * 1000), 100)
     connection.connection.cursor().execute(f"PRAGMA busy_timeout = {milliseconds}")
-
-
-def _unavailable(cause: BaseException) -> UnavailableError:
-    """Return the error that tells a user about this failure of the driver."""
-    reason, _, _ = str(cause).strip().partition("\n")
-    postgres_code = getattr(cause, "pgcode", None)
-    if reason == "database or disk is full" or postgres_code == psycopg2.errorcodes.DISK_FULL:
-        return UnavailableError("the database's disk is full")
-    if reason == "database is locked":
-        return UnavailableError(_BUSY)
-    return UnavailableError(f"the database is unavailable: {reason}")

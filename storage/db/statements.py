@@ -54,24 +54,12 @@ def _compile(statement: sa.ClauseElement, dialect: sa.Dialect) -> _Compiled:
 
 def _postgres_command(cursor: Any, info: dict[Any, Any], statement: _Compiled, params: dict[str, Any]) -> Any:
     """Return the SQL that runs the statement with these values. `info` lasts as long as the cursor's connection."""
-    if "is_pooled" not in info:
-        info["is_pooled"] = _is_pooled(cursor)
-    if info["is_pooled"]:
+    if cursor.connection.is_pooled:  # the next transaction may get another session
         return cursor.mogrify(statement.text, statement.defaults | params)
     # Preparing is worth 15% more lists and 60% more single ratings a second, and psycopg2 has no call for it.
     if statement.name not in info:
         info[statement.name] = _prepare(cursor, statement, params)
     return cursor.mogrify(info[statement.name], params)
-
-
-def _is_pooled(cursor: Any) -> bool:
-    """Return whether a pooler such as PgBouncer is in between, so that the next transaction may get another session.
-
-    A pooler makes up the process id that it tells its client.
-    """
-    cursor.execute("SELECT pg_backend_pid()")
-    (process_id,) = cursor.fetchone()
-    return bool(process_id != cursor.connection.get_backend_pid())
 
 
 def _prepare(cursor: Any, statement: _Compiled, params: dict[str, Any]) -> str:

@@ -6,13 +6,14 @@ import sqlalchemy as sa
 
 from storage.data import deletions
 from storage.db.database import Row
+from storage.db.locks import advisory_key
 from storage.schema.evaluation_tables import served_lists, user_results
 from storage.values import timestamps
 
 RATING_FIELDS = ("item_id", "rating", "predicted_rating", "liked", "accepted")  # of a test rating in `user_results`
 
 # PostgreSQL's advisory lock on user records. Releases that share a database must agree on its number.
-_LOCK = 0x747261636573
+_LOCK = advisory_key(0x747261636573)
 _MARGIN = 60 * timestamps.SECOND  # a deletion is dated before it commits, and perhaps by another machine's clock
 
 

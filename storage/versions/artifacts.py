@@ -10,6 +10,7 @@ from typing import IO, Any, NamedTuple
 
 import sqlalchemy as sa
 
+from storage.db import private_files
 from storage.db.database import Database
 from storage.db.locks import file_lock
 from storage.schema.tables import artifact_chunks
@@ -71,8 +72,9 @@ def prune_cache(db: Database, checksums: Collection[str]) -> None:
 
 
 def _cache_folder(db: Database) -> Path:
-    folder = db.home / "cache"
-    folder.mkdir(exist_ok=True)
+    folder = db.cache_folder
+    folder.mkdir(mode=0o700, exist_ok=True)
+    private_files.shut_out_others(folder)
     return folder
 
 
@@ -80,6 +82,7 @@ def _download(db: Database, version: int, path: Path) -> None:
     """Copy the artifact from the database to `path`, one chunk in memory at a time."""
     chunks = sa.select(artifact_chunks.c.data).where(artifact_chunks.c.version == version)
     partial = path.with_suffix(".partial")
+    private_files.create(partial)
     with partial.open("wb") as file, db.snapshot() as connection:
         position = 0
         while data := connection.scalar(chunks.where(artifact_chunks.c.position == position)):

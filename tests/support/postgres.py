@@ -1,16 +1,31 @@
-"""A real PostgreSQL server for the tests, from the installed binaries."""
+"""A real PostgreSQL server for the tests, and a pooler in front of it, from the installed binaries."""
 
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 import uuid
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psycopg2
 
-from tests.support.machine import free_port
+from tests.support.machine import eventually, free_port, require
+
+_PGBOUNCER_SETTINGS = """
+[databases]
+* = host=127.0.0.1 port={server_port} user=cascade
+
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {port}
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+default_pool_size = 2
+server_round_robin = 1
+"""
 
 
 def find_binaries():
@@ -61,7 +76,64 @@ class Postgres:
     def new_database(self):
         """Create an empty database, and return its URL."""
         name = f"test_{uuid.uuid4().hex}"
-        with closing(psycopg2.connect(self.url("postgres"))) as connection:
-            connection.autocommit = True
-            connection.cursor().execute(f"CREATE DATABASE {name}")
+        sql(self.url("postgres"), f"CREATE DATABASE {name}")
         return self.url(name)
+
+    def new_role(self):
+        """Create a role that can log in and has no grants, and return its name."""
+        name = f"role_{uuid.uuid4().hex}"
+        sql(self.url("postgres"), f"CREATE ROLE {name} LOGIN")
+        return name
+
+    @contextmanager
+    def pooler(self, url):
+        """Yield the URL of a database behind PgBouncer, which hands each transaction to the next of its sessions."""
+        program = require(shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin"), "PgBouncer")
+        port = free_port()
+        settings = self.folder / "pgbouncer.ini"
+        settings.write_text(_PGBOUNCER_SETTINGS.format(server_port=self.port, port=port))
+        with subprocess.Popen([program, "--quiet", settings], user=self.user) as pooler:
+            try:
+                eventually(lambda: _is_listening(port), 10)
+                pooled_url = url.replace(f":{self.port}/", f":{port}/")
+                _start_two_sessions(pooled_url)
+                yield pooled_url
+            finally:
+                pooler.terminate()
+
+
+def sql(url, command):
+    """Run SQL on a connection of its own, and return its rows, if it has any."""
+    with closing(psycopg2.connect(url)) as connection:
+        connection.autocommit = True
+        cursor = connection.cursor()
+        cursor.execute(command)
+        return cursor.fetchall() if cursor.description else None
+
+
+def database_name(url):
+    return url.rpartition("/")[2]
+
+
+def as_role(url, role):
+    """Return the URL with another user."""
+    return url.replace("//cascade:", f"//{role}:")
+
+
+def set_defaults(url, **settings):
+    """Change the settings that the database's new sessions start with."""
+    commands = [f"ALTER DATABASE {database_name(url)} SET {name} = '{value}'" for name, value in settings.items()]
+    sql(url.replace(database_name(url), "postgres"), ";".join(commands))
+
+
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def _start_two_sessions(pooled_url):
+    with closing(psycopg2.connect(pooled_url)) as first, closing(psycopg2.connect(pooled_url)) as second:
+        first.cursor().execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+        second.cursor().execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+        first.commit()
+        second.commit()

@@ -1,53 +1,21 @@
-import os
-import shutil
-import socket
-import subprocess
+import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-import psycopg2
 import pytest
 
 from service.settings import Settings
 from service.store import open_store
 from tests.support.clients import KEY, LocalClient
-from tests.support.machine import eventually, free_port, require
+from tests.support.postgres import set_defaults, sql
 
 pytestmark = pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
-
-PGBOUNCER_SETTINGS = """
-[databases]
-* = host=127.0.0.1 port={server_port} user=cascade
-
-[pgbouncer]
-listen_addr = 127.0.0.1
-listen_port = {port}
-unix_socket_dir =
-auth_type = any
-pool_mode = transaction
-default_pool_size = 2
-server_round_robin = 1
-"""
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @pytest.fixture
 def pooled_url(database_url, postgres):
-    """The test's database behind PgBouncer, which hands each transaction to another of two sessions."""
-    program = require(shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin"), "PgBouncer")
-    port = free_port()
-    settings = postgres.folder / "pgbouncer.ini"
-    settings.write_text(PGBOUNCER_SETTINGS.format(server_port=postgres.port, port=port))
-    with subprocess.Popen([program, "--quiet", settings], user=postgres.user) as pooler:
-        try:
-            eventually(lambda: is_listening(port), 10)
-            yield database_url.replace(f":{postgres.port}/", f":{port}/")
-        finally:
-            pooler.terminate()
+    with postgres.pooler(database_url) as url:
+        yield url
 
 
 def test_ratings_and_lists_pass_through_a_transaction_pooler(trained, pooled_url, tmp_path):
@@ -67,11 +35,6 @@ def test_ratings_and_lists_pass_through_a_transaction_pooler(trained, pooled_url
 
 
 def test_every_import_through_a_transaction_pooler_is_stored(cascade, variables, pooled_url, api):
-    with closing(psycopg2.connect(pooled_url)) as first, closing(psycopg2.connect(pooled_url)) as second:
-        for connection in (first, second):  # two open transactions make the pooler start both of its sessions
-            connection.cursor().execute("SELECT 1")
-        first.commit()
-        second.commit()
     variables["CASCADE_DATABASE_URL"] = pooled_url
 
     for number in range(3):
@@ -80,3 +43,35 @@ def test_every_import_through_a_transaction_pooler_is_stored(cascade, variables,
 
     assert api.ok("GET", "/users/ann/ratings")["total"] == 3
     assert api.ok("GET", "/items/item-2")["attributes"] == {"price": 3}
+
+
+def test_every_command_works_through_a_pooler_in_a_schema_of_its_own(
+    cascade, variables, serve, database_url, postgres, tmp_path
+):
+    set_defaults(database_url, bytea_output="escape", default_transaction_isolation="serializable")
+    ratings = "".join(f"user-{user},item-{(user + step) % 12},5\n" for user in range(30) for step in range(6))
+    with postgres.pooler(database_url) as pooled_url:
+        variables["CASCADE_DATABASE_URL"] = pooled_url
+        variables["CASCADE_SCHEMA"] = 'Shop "A", 100%s'
+
+        cascade("migrate")
+        cascade("import", "ratings", "-", stdin="user_id,item_id,rating\n" + ratings)
+        cascade("train", "--method", "popular")
+        cascade("evaluate", "--method", "popular")
+        cascade("backup", tmp_path / "backup")
+        cascade("restore", tmp_path / "backup", "--replace")
+        cascade("export", "ratings", tmp_path / "ratings.csv")
+        cascade("recommend", "--all", "-n", 1, "--output", tmp_path / "lists.csv")
+        server = serve()
+        job = server.finished_job(server.ok("POST", "/admin/retrain", {"method": "popular"})["job_id"])
+
+        assert job["status"] == "succeeded"
+        assert len(server.top("user-0")) == 6
+        assert len((tmp_path / "ratings.csv").read_text().splitlines()) == 1 + 180
+        assert len((tmp_path / "lists.csv").read_text().splitlines()) == 1 + 30
+        assert json.loads(cascade("migrate", "--json").stdout)["found"]
+        server.kill()
+        for _ in range(2):  # the sessions that the application shares are as it expects them
+            settings = sql(pooled_url, "SELECT current_setting('bytea_output'), current_schema()")
+            assert settings == [("escape", "public")]
+    assert sql(database_url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == []
