@@ -665,7 +665,17 @@ paths:
         maxLength: 256
   /items:
     post:
+      parameters:
+      - in: query
+        name: replace
+        description: A row's `attributes` replace all the stored ones.
+        schema:
+          type: boolean
+          default: false
+        required: false
       responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
@@ -675,8 +685,10 @@ paths:
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Create or update a batch
-      description: Either all the rows are stored or none is. A field that a row leaves
-        out stays as it is.
+      description: 'Either all the rows are stored or none is. A field or an attribute
+        that a row leaves out stays as it is, and a
+
+        null removes an attribute.'
       tags:
       - items
       requestBody:
@@ -814,7 +826,17 @@ paths:
       x-role: write
   /users:
     post:
+      parameters:
+      - in: query
+        name: replace
+        description: A row's `attributes` replace all the stored ones.
+        schema:
+          type: boolean
+          default: false
+        required: false
       responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
@@ -824,8 +846,10 @@ paths:
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Create or update a batch
-      description: Either all the rows are stored or none is. A field that a row leaves
-        out stays as it is.
+      description: 'Either all the rows are stored or none is. A field or an attribute
+        that a row leaves out stays as it is, and a
+
+        null removes an attribute.'
       tags:
       - users
       requestBody:

@@ -27,6 +27,10 @@ class Item(ItemBody):
     item_id = Id(required=True)
 
 
+class UpsertOptions(ma.Schema):
+    replace = fields.Boolean(load_default=False, **about("A row's `attributes` replace all the stored ones."))
+
+
 class UpsertReceipt(ma.Schema):
     received = fields.Integer(required=True)
     changed = fields.Integer(required=True)
@@ -41,13 +45,15 @@ def _resource(name: str, schema: type[ma.Schema], body: type[ma.Schema]) -> Blue
 
     @blueprint.call("POST", collection_path, "write")
     @blueprint.batch(schema)
+    @blueprint.arguments(UpsertOptions, location="query")
     @blueprint.response(200, UpsertReceipt)
-    def upsert(rows: list[dict[str, Any]]) -> Any:
+    def upsert(rows: list[dict[str, Any]], options: dict[str, bool]) -> Any:
         """Create or update a batch
 
-        Either all the rows are stored or none is. A field that a row leaves out stays as it is.
+        Either all the rows are stored or none is. A field or an attribute that a row leaves out stays as it is, and a
+        null removes an attribute.
         """
-        return entities.upsert(store(), kind, rows)
+        return entities.upsert(store(), kind, rows, **options)
 
     @blueprint.call("GET", collection_path, "read")
     @blueprint.arguments(Paging, location="query")

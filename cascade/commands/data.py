@@ -72,7 +72,7 @@ def import_(
                 summary = rating_imports.import_ratings(store, source, options, progress, rejects, ends, like)
             else:
                 summary = entity_imports.import_entities(
-                    store, kind, source, options, progress, rejects, hide_missing, allow_shrink
+                    store, kind, source, options, progress, rejects, hide_missing, allow_shrink, replace
                 )
     except NoRowsError:
         if not allow_empty:

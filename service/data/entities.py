@@ -8,9 +8,12 @@ from typing import Any
 import orjson
 
 from cascade_errors import NotFoundError
+from service.data import attribute_updates
+from service.data.attribute_updates import Update
 from service.store import Store
 from storage.data import items, users
-from storage.db import incoming, paging
+from storage.db import paging
+from storage.values.attribute_types import count_types, usual_types
 from storage.values.attributes import encode_attributes
 
 
@@ -34,33 +37,40 @@ USERS = Kind("user_id", users)
 KINDS = {"items": ITEMS, "users": USERS}
 
 
-def upsert(store: Store, kind: Kind, posted: Sequence[Mapping[str, Any]]) -> dict[str, int]:
+def upsert(store: Store, kind: Kind, posted: Sequence[Mapping[str, Any]], replace: bool = False) -> dict[str, int]:
     """Create or update the posted entities in one transaction, and return the counts.
 
-    A field that a row leaves out stays as it is. Where two rows set the same field of one id, the later counts.
+    A field or an attribute that a row leaves out stays as it is, and a null removes an attribute. With `replace`, a
+    row's `attributes` take the place of all the stored ones. Where two rows set the same thing, the later counts.
     """
-    merged: dict[str, dict[str, Any]] = {}
+    bodies: dict[str, dict[str, Any]] = {}
     for row in posted:
-        merged.setdefault(row[kind.id_field], {}).update(row)
+        body = bodies.setdefault(row[kind.id_field], {})
+        earlier_attributes = body.get("attributes", {})
+        body.update(row)
+        if "attributes" in row and not replace:
+            body["attributes"] = earlier_attributes | row["attributes"]
     with store.write() as connection:
-        counts = _merge(connection, kind, merged)
-    return {"received": len(posted), **counts}
+        kind.storage.lock(connection)
+        changed = _store(connection, kind, bodies, replace, may_retype=replace)
+    return {"received": len(posted), "changed": changed}
 
 
 def replace(store: Store, kind: Kind, entity_id: str, body: Mapping[str, Any]) -> dict[str, Any]:
     """Create or overwrite one entity, and return it. A field that `body` leaves out takes its default."""
     fields = {"attributes": {}, "hidden": False, **body}
     with store.write() as connection:
-        _merge(connection, kind, {entity_id: fields})
+        kind.storage.lock(connection)
+        _store(connection, kind, {entity_id: fields}, replace=True)
         return kind.describe(kind.storage.get(connection, entity_id))
 
 
 def patch(store: Store, kind: Kind, entity_id: str, body: Mapping[str, Any]) -> dict[str, Any]:
     """Change the given attributes, keep the others, and return the entity. A null removes an attribute."""
     with store.write() as connection:
-        old = kind.describe(kind.storage.get(connection, entity_id, lock=True))
-        attributes = old["attributes"] | body.get("attributes", {})
-        _merge(connection, kind, {entity_id: {**body, "attributes": attributes}})
+        kind.storage.lock(connection)
+        kind.storage.get(connection, entity_id)  # raises if there is none
+        _store(connection, kind, {entity_id: body}, replace=False)
         return kind.describe(kind.storage.get(connection, entity_id))
 
 
@@ -83,16 +93,28 @@ def delete(store: Store, kind: Kind, entity_id: str) -> None:
     An unknown user's deletion is recorded before the error is raised, since their rows may still be on the way.
     """
     with store.write() as connection:
+        kind.storage.lock(connection)
+        attribute_updates.forget(connection, kind.storage, entity_id)
         known = kind.storage.delete(connection, entity_id)
     if kind is USERS and not known:
         raise NotFoundError(f"no user {entity_id!r}; the deletion is recorded all the same", kind.id_field)
 
 
-def _merge(connection: Any, kind: Kind, rows: Mapping[str, Mapping[str, Any]]) -> dict[str, int]:
-    """Store the fields given for each id, and return the counts. A field sent as None keeps its stored value."""
-    encoded = []
-    for entity_id, row in rows.items():
-        attributes = encode_attributes(row["attributes"]) if "attributes" in row else None
-        encoded.append((entity_id, attributes, row.get("hidden")))
-    batch = incoming.batch(connection.dialect, kind.storage.INCOMING, encoded)
-    return kind.storage.merge(connection, batch)
+def _store(
+    connection: Any, kind: Kind, bodies: Mapping[str, Mapping[str, Any]], replace: bool, may_retype: bool = False
+) -> int:
+    """Store the fields given for each id, and return the number of entities that changed.
+
+    With `may_retype`, the values that are being replaced do not decide an attribute's type.
+    """
+    updates = []
+    for entity_id, body in bodies.items():
+        attributes = body.get("attributes", {})
+        removed = [name for name, value in attributes.items() if value is None]
+        replaces = replace and "attributes" in body
+        updates.append(Update(entity_id, encode_attributes(attributes), removed, replaces, body.get("hidden")))
+
+    posted_types = usual_types(count_types(body.get("attributes", {}) for body in bodies.values()))
+    replaced = [update.id for update in updates if may_retype and update.replaces]
+    stored_types = attribute_updates.stored_types(connection, kind.storage, posted_types, replaced)
+    return attribute_updates.apply(connection, kind.storage, updates, posted_types | stored_types)

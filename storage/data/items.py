@@ -1,6 +1,6 @@
 """Items. Every change takes the next catalogue revision, so that workers can ask for what they have missed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence
 
 import sqlalchemy as sa
 
@@ -10,30 +10,36 @@ from storage.db.incoming import Incoming, declare
 from storage.operations import state
 from storage.schema.tables import Id, items
 
+KIND = "items"
+
 # A null leaves what is stored.
 INCOMING = declare("items", id=Id, attributes=sa.Text, hidden=sa.Boolean)
 
 _HIDDEN = sa.or_(items.c.hidden, items.c.missing)
 _SHOWN = sa.not_(sa.or_(_HIDDEN, items.c.deleted))
 _CATALOGUE = sa.select(items.c.item_id, items.c.attributes, _SHOWN.label("shown"))
+_IDS_PER_UPDATE = 10_000
 _BLANK = {"attributes": "{}", "hidden": False, "missing": False, "deleted": False}
 
 # Items as the API and exports show them.
 LISTED = sa.select(items.c.item_id.label("id"), items.c.attributes, _HIDDEN.label("hidden")).where(~items.c.deleted)
 
 
-def merge(connection: sa.Connection, incoming: Incoming, hide_missing: bool = False) -> dict[str, int]:
-    """Create or update items. Returns the number `changed` and, with `hide_missing`, the number newly `hidden`.
+def lock(connection: sa.Connection) -> None:
+    """Keep every other writer of items waiting until the commit."""
+    state.lock(connection)
 
-    `hide_missing` says that the rows are the whole catalogue, so every other item is hidden until it is listed again.
+
+def merge(connection: sa.Connection, incoming: Incoming, is_whole_catalogue: bool = False) -> dict[str, int]:
+    """Create or update items, and return the number `changed`.
+
+    Rows that are part of a whole catalogue bring back the items that an earlier one was missing.
     """
     revision = _next_revision(connection)
-    counts = {"changed": _upsert(connection, incoming, revision, hide_missing)}
-    if hide_missing:
-        counts["hidden"] = _mark_missing(connection, incoming, revision)
-    if any(counts.values()):
+    changed = _upsert(connection, incoming, revision, is_whole_catalogue)
+    if changed:
         state.update(connection, catalogue_revision=revision)
-    return counts
+    return {"changed": changed}
 
 
 def _next_revision(connection: sa.Connection) -> int:
@@ -70,18 +76,17 @@ def _upsert(connection: sa.Connection, incoming: Incoming, revision: int, is_who
     return connection.execute(insert.execution_options(preserve_rowcount=True), incoming.params).rowcount
 
 
-def _mark_missing(connection: sa.Connection, incoming: Incoming, revision: int) -> int:
-    """Hide the items that are not among the incoming ones, and return their number."""
-    is_absent = _absent_from(connection.dialect, incoming.source)
-    update = items.update().where(~items.c.missing, ~items.c.deleted, is_absent)
-    return connection.execute(update.values(missing=True, revision=revision), incoming.params).rowcount
-
-
-def _absent_from(dialect: sa.Dialect, rows: sa.FromClause) -> sa.ColumnElement[bool]:
-    # Each database runs one of these forms in linear time, and the other in quadratic time.
-    if dialect.name == "sqlite":
-        return items.c.item_id.not_in(sa.select(rows.c.id))
-    return ~sa.exists().where(rows.c.id == items.c.item_id)
+def hide_missing(connection: sa.Connection, listed: Container[str]) -> int:
+    """Hide the items that a whole catalogue does not list, until another does. Return their number."""
+    revision = _next_revision(connection)
+    present = connection.scalars(sa.select(items.c.item_id).where(~items.c.missing, ~items.c.deleted))
+    absent = [item_id for item_id in present if item_id not in listed]
+    for start in range(0, len(absent), _IDS_PER_UPDATE):
+        is_absent = items.c.item_id.in_(absent[start : start + _IDS_PER_UPDATE])
+        connection.execute(items.update().where(is_absent).values(missing=True, revision=revision))
+    if absent:
+        state.update(connection, catalogue_revision=revision)
+    return len(absent)
 
 
 def create(connection: sa.Connection, item_ids: Sequence[str]) -> None:
@@ -93,14 +98,18 @@ def create(connection: sa.Connection, item_ids: Sequence[str]) -> None:
     state.update(connection, catalogue_revision=revision)
 
 
-def get(connection: sa.Connection, item_id: str, lock: bool = False) -> Row:
-    """Return the item as (id, attributes, hidden), or raise NotFoundError. `lock` locks the whole catalogue."""
-    if lock:
-        state.lock(connection)
+def get(connection: sa.Connection, item_id: str) -> Row:
+    """Return the item as (id, attributes, hidden), or raise NotFoundError."""
     row = connection.execute(LISTED.where(items.c.item_id == item_id)).first()
     if row is None:
         raise NotFoundError(f"no item {item_id!r}", "item_id")
     return row
+
+
+def attributes_of(connection: sa.Connection, item_ids: Collection[str]) -> dict[str, str]:
+    """Return the attributes of those of these items that are stored, by id."""
+    query = sa.select(items.c.item_id, items.c.attributes).where(items.c.item_id.in_(item_ids))
+    return dict(connection.execute(query).all())
 
 
 def delete(connection: sa.Connection, item_id: str) -> None:

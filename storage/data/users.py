@@ -1,7 +1,7 @@
 """Users. A writer locks a user's row before it touches their ratings, and several users in the order of their ids."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 
@@ -11,6 +11,9 @@ from storage.db.database import Row, upsert
 from storage.db.incoming import Incoming, batch, declare
 from storage.evaluation import user_records
 from storage.schema.tables import Id, users
+
+KIND = "users"
+_ADVISORY_LOCK = int.from_bytes(b"cascadeu")
 
 # A null leaves what is stored.
 INCOMING = declare("users", id=Id, attributes=sa.Text)
@@ -24,24 +27,17 @@ def new_revision() -> int:
     return secrets.randbits(62)
 
 
-def merge(connection: sa.Connection, incoming: Incoming, sync: bool = False) -> dict[str, int]:
-    """Create or update users, and return the number `changed`.
+def lock(connection: sa.Connection) -> None:
+    """Keep every other writer of users' attributes waiting until the commit. Writers of ratings do not take this lock.
 
-    `sync` is for a file. Its rows have no dates, so it brings back no deleted user; those are `skipped_as_deleted`.
+    A write on SQLite excludes all others already.
     """
-    if not sync:
-        return {"changed": _upsert(connection, incoming, sa.true())}
-    rows = incoming.source
-    is_stored = sa.exists().where(users.c.user_id == rows.c.id)
-    is_deleted = sa.and_(deletions.of_whole_user(rows.c.id), ~is_stored)
-    count_deleted = sa.select(sa.func.count()).select_from(rows).where(is_deleted)
-    skipped = connection.execute(count_deleted, incoming.params).scalar_one()
-    changed = _upsert(connection, incoming, ~is_deleted)
-    return {"changed": changed, "skipped_as_deleted": skipped}
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
 
 
-def _upsert(connection: sa.Connection, incoming: Incoming, wanted: sa.ColumnElement[bool]) -> int:
-    """Write the wanted users that are new or differ from the stored ones, and return their number."""
+def merge(connection: sa.Connection, incoming: Incoming) -> dict[str, int]:
+    """Create or update the users that are new or differ from the stored ones, and return the number `changed`."""
     rows = incoming.source
     values = {
         "user_id": rows.c.id,
@@ -50,7 +46,8 @@ def _upsert(connection: sa.Connection, incoming: Incoming, wanted: sa.ColumnElem
         # Tells the update below whether attributes were given. A join could read stored ones that are about to change.
         "changes": sa.case((rows.c.attributes.is_(None), 0), else_=1),
     }
-    merged = sa.select(*values.values()).where(wanted).order_by(rows.c.id)
+    merged = sa.select(*values.values()).order_by(rows.c.id)
+    merged = merged.where(sa.true())  # without a WHERE, SQLite reads ON CONFLICT as part of a join
     insert = upsert(connection.dialect, users).from_select(list(values), merged)
     new = insert.excluded
     insert = insert.on_conflict_do_update(
@@ -58,15 +55,27 @@ def _upsert(connection: sa.Connection, incoming: Incoming, wanted: sa.ColumnElem
         set_={"attributes": new.attributes, "revision": new.revision, "changes": users.c.changes + 1},
         where=sa.and_(new.changes > 0, users.c.attributes != new.attributes),
     )
-    return connection.execute(insert.execution_options(preserve_rowcount=True), incoming.params).rowcount
+    result = connection.execute(insert.execution_options(preserve_rowcount=True), incoming.params)
+    return {"changed": result.rowcount}
 
 
-def get(connection: sa.Connection, user_id: str, lock: bool = False) -> Row:
-    """Return the user as (id, attributes), or raise NotFoundError. `lock` locks their row until the commit."""
-    query = LISTED.where(users.c.user_id == user_id)
-    if lock:
-        query = query.with_for_update()
-    row = connection.execute(query).first()
+def attributes_of(connection: sa.Connection, user_ids: Collection[str]) -> dict[str, str]:
+    """Return the attributes of those of these users that are stored, by id."""
+    return dict(connection.execute(LISTED.where(users.c.user_id.in_(user_ids))).all())
+
+
+def deleted_among(connection: sa.Connection, user_ids: Collection[str]) -> set[str]:
+    """Return those of these users who were deleted and have not come back."""
+    given = batch(connection.dialect, INCOMING, [(user_id, None) for user_id in user_ids])
+    user_id = given.source.c.id
+    is_stored = sa.exists().where(users.c.user_id == user_id)
+    query = sa.select(user_id).where(deletions.of_whole_user(user_id), ~is_stored)
+    return set(connection.scalars(query, given.params))
+
+
+def get(connection: sa.Connection, user_id: str) -> Row:
+    """Return the user as (id, attributes), or raise NotFoundError."""
+    row = connection.execute(LISTED.where(users.c.user_id == user_id)).first()
     if row is None:
         raise NotFoundError(f"no user {user_id!r}", "user_id")
     return row

@@ -1,6 +1,7 @@
 """Read a file of items or users."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -8,7 +9,8 @@ import orjson
 import polars as pl
 
 from cascade_errors import InvalidError
-from storage.files.columns.attributes import BOOLEANS, UNREADABLE, read_attribute, type_of
+from storage.files.columns.attribute_names import attribute_names
+from storage.files.columns.attributes import UNREADABLE, read_attribute
 from storage.files.columns.fields import ENTITIES, Fields, find_column
 from storage.files.columns.ids import read_ids
 from storage.files.faults import Fault
@@ -16,14 +18,24 @@ from storage.files.formats.source import read_table
 from storage.files.formats.table import Table, unnamed
 from storage.files.options import ReadOptions
 from storage.files.parsed_file import ParsedFile, split_rows
+from storage.values.attribute_types import BOOLEANS, type_of
 from storage.values.attributes import encode_attributes
 
 _TOTAL = r"(?i)^(?:(?:grand )?totals?|sum|summe|gesamt):?$"
 _MAX_OBJECT_DEPTH = 8
 
 
-def read_entities(source: Path | BinaryIO, options: ReadOptions, kind: Literal["items", "users"]) -> ParsedFile:
-    """Read and check a file. Its good rows have an `id`, the encoded `attributes`, and `hidden` (null if not given)."""
+def read_entities(
+    source: Path | BinaryIO,
+    options: ReadOptions,
+    kind: Literal["items", "users"],
+    find_types: Callable[[pl.Series], Mapping[str, str]] = lambda ids: {},
+) -> ParsedFile:
+    """Read and check a file. `find_types` is given the file's ids, and returns the types of the stored attributes.
+
+    A good row has an `id`, the encoded `attributes` that it gives, the names that it `removed` (a JSON array, or null),
+    whether it `replaces` all the stored attributes, and `hidden` (null if not given).
+    """
     fields = Fields(ENTITIES[kind], options)
     table = read_table(source, fields)
     columns = fields.match(table.columns, table.has_header)
@@ -37,14 +49,15 @@ def read_entities(source: Path | BinaryIO, options: ReadOptions, kind: Literal["
     (id_field,) = fields.required
     ids, faults = read_ids(table, id_field, columns[id_field])
 
+    stored_types = find_types(ids)
+    names = attribute_names([column for column in other_columns if column not in ignored], stored_types)
+
     types = {}
     attributes = {}
-    for column in other_columns:
-        if column in ignored:
-            continue
-        column_type, values = read_attribute(table, column, given_types.get(column), options)
+    for column, name in names.items():
+        column_type, values = read_attribute(table, column, given_types.get(column), stored_types.get(name), options)
         types[column] = column_type
-        attributes[column] = values
+        attributes[name] = values
         unreadable = pl.Series([value is UNREADABLE for value in values])
         faults.append(Fault(unreadable, f"is not a valid {column_type} value", column, column))
 
@@ -58,8 +71,40 @@ def read_entities(source: Path | BinaryIO, options: ReadOptions, kind: Literal["
         hidden, hidden_fault = _read_hidden(table, columns["hidden"])
         faults.append(hidden_fault)
 
-    rows = pl.DataFrame({"id": ids, "attributes": encoded, "hidden": hidden})
-    return split_rows(table, rows, faults, columns, {"types": types, "ignored": ignored})
+    removed = _removed(table, names, attributes, stored_types)
+    replaces = pl.repeat(False, table.rows.height, eager=True)
+    if "attributes" in columns:
+        replaces = table.given_cells(columns["attributes"])
+
+    rows = pl.DataFrame({"id": ids, "attributes": encoded, "removed": removed, "replaces": replaces, "hidden": hidden})
+    notes = {
+        "types": types,
+        "fixed_types": {names[column]: given for column, given in given_types.items() if column in names},
+        "stored_as": {column: name for column, name in names.items() if name != column},
+        "ignored": ignored,
+    }
+    return split_rows(table, rows, faults, columns, notes)
+
+
+def _removed(
+    table: Table, names: Mapping[str, str], values_by_name: Mapping[str, list[Any]], stored: Collection[str]
+) -> pl.Series:
+    """Return for each row the attributes that it empties, as a JSON array, or null if there are none."""
+    removed: dict[int, list[str]] = defaultdict(list)
+    for column, name in names.items():
+        # An empty cell in a column of objects removes the members, such as `size.width`.
+        members = [] if name in stored else [other for other in stored if other.startswith(f"{name}.")]
+        values = values_by_name[name]
+        for index in table.given_cells(column).arg_true().to_list():
+            value = values[index]
+            if value is None:
+                removed[index] += [name, *members]
+            elif type(value) is dict:
+                removed[index] += [member for member, inner in _flattened(name, value) if inner is None]
+    cells: list[str | None] = [None] * table.rows.height
+    for index, emptied in removed.items():
+        cells[index] = orjson.dumps(emptied).decode()
+    return pl.Series(cells, dtype=pl.String)
 
 
 def _nameless_columns(table: Table) -> list[str]:
@@ -86,7 +131,7 @@ def _rows_of_totals(table: Table, ids: pl.Series, types: Mapping[str, str]) -> F
 
 
 def _encode(
-    table: Table, json_column: str | None, values_by_column: Mapping[str, list[Any]], types: dict[str, str]
+    table: Table, json_column: str | None, values_by_name: Mapping[str, list[Any]], types: dict[str, str]
 ) -> tuple[pl.Series, Fault]:
     """Return each row's attributes in their stored form, and the fault of the rows whose attributes are refused.
 
@@ -102,9 +147,14 @@ def _encode(
             attributes = _parse_object(cell) if cell else {}
             for name, value in attributes.items():
                 if name not in types and value is not None:
-                    types[name] = type_of(value)
-            for name, values in values_by_column.items():
-                _add_attribute(attributes, name, values[index])
+                    types[name] = type_of(value) or "tags"  # an empty list
+            for name, values in values_by_name.items():
+                value = values[index]
+                if type(value) is dict:
+                    for member, inner in _flattened(name, value):
+                        _add_attribute(attributes, member, inner)
+                else:
+                    _add_attribute(attributes, name, value)
             encoded[index] = encode_attributes(attributes)
         except InvalidError as error:
             causes[index] = str(error)
@@ -122,14 +172,16 @@ def _parse_object(cell: str) -> dict[str, Any]:
     return value
 
 
-def _add_attribute(attributes: dict[str, Any], name: str, value: Any, depth: int = 0) -> None:
-    """Add a value to a row's attributes. An object's members become attributes of their own, such as `size.width`."""
-    if value is None:
-        return
+def _add_attribute(attributes: dict[str, Any], name: str, value: Any) -> None:
+    """Add a value to a row's attributes."""
+    if value is not None and attributes.setdefault(name, value) != value:
+        raise InvalidError("is given twice, with different values", f"attributes.{name}")
+
+
+def _flattened(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """Yield the name and value of each attribute in a cell. An object has one for each member, such as `size.width`."""
     if isinstance(value, dict) and depth < _MAX_OBJECT_DEPTH:
         for member, inner in value.items():
-            _add_attribute(attributes, f"{name}.{member}", inner, depth + 1)
-    elif name not in attributes:
-        attributes[name] = value
-    elif attributes[name] != value:
-        raise InvalidError("is given twice, with different values", f"attributes.{name}")
+            yield from _flattened(f"{name}.{member}", inner, depth + 1)
+    else:
+        yield name, value

@@ -69,6 +69,16 @@ items = sa.Table(
     required("revision", sa.BigInteger, index=True),  # the catalogue revision that last changed it
 )
 
+# One row for each attribute of the items, and of the users.
+attribute_counts = sa.Table(
+    "cascade_attribute_counts",
+    metadata,
+    sa.Column("kind", sa.Text, primary_key=True),  # "items" or "users"
+    sa.Column("digest", sa.Text, primary_key=True),  # of the name, which may be too long for an index
+    required("name", Json),  # as JSON, since PostgreSQL's text cannot hold every character
+    required("counts", Json),  # the number of values of each type
+)
+
 # One row for each pair of user and item, with its rating and its events side by side.
 ratings = sa.Table(
     "cascade_ratings",

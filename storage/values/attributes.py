@@ -20,7 +20,12 @@ def encode_attributes(attributes: Mapping[str, Any]) -> str:
     if len(attributes) + list_entries > MAX_ATTRIBUTE_BYTES:  # each takes a byte at least, so none need be looked at
         raise InvalidError(f"take more than the limit of {MAX_ATTRIBUTE_BYTES} bytes", "attributes")
     kept = {name: _stored_value(name, value) for name, value in attributes.items() if value is not None}
-    encoded = orjson.dumps(kept, option=orjson.OPT_SORT_KEYS)
+    return encode_checked(kept)
+
+
+def encode_checked(attributes: Mapping[str, Any]) -> str:
+    """Return the stored form of values that have each been stored or encoded before. Only their size is checked."""
+    encoded = orjson.dumps(attributes, option=orjson.OPT_SORT_KEYS)
     if len(encoded) > MAX_ATTRIBUTE_BYTES:
         raise InvalidError(f"take {len(encoded)} bytes; the limit is {MAX_ATTRIBUTE_BYTES}", "attributes")
     return encoded.decode()

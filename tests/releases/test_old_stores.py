@@ -38,6 +38,10 @@ def assert_whole_and_retrained(api, recorded):
     shown = {item["item_id"] for item in replies["/items"]["items"] if not item["hidden"]}
     assert {item["item_id"] for item in answer["items"]} == shown
 
+    old_values = [pair for item in replies["/items"]["items"] for pair in item["attributes"].items()]
+    name, number = next((name, value) for name, value in old_values if type(value) is int)
+    assert api.ok("PUT", "/items/new", {"attributes": {name: str(number)}})["attributes"] == {name: number}
+
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_an_old_store_opens_whole(release, old_store, cascade, open_api):

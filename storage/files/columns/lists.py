@@ -1,8 +1,11 @@
-"""Read a list from one cell: `a|b`, JSON's `["a", "b"]`, Python's `['a', 'b']` or PostgreSQL's `{a,"b c"}`."""
+"""Read a list from one cell: `a|b`, `a, b`, JSON's `["a", "b"]`, Python's `['a', 'b']` or PostgreSQL's `{a,"b c"}`."""
 
 import re
+from collections.abc import Collection
 
 import orjson
+
+from storage.values.attribute_types import split_tags
 
 _DOUBLE_QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _SINGLE_QUOTED = r"'(?:[^'\\]|\\.)*+'"
@@ -29,7 +32,15 @@ def is_bracketed(cell: str) -> bool:
     return bool(_ARRAY.fullmatch(cell) or _LIST.fullmatch(cell))
 
 
-def tags(cell: str) -> list[str]:
+def separator_of(cells: Collection[str]) -> str:
+    """Return what stands between the tags of a column: a bar if any cell has one, else a semicolon, else a comma."""
+    for separator in "|;":
+        if any(separator in cell for cell in cells):
+            return separator
+    return ","
+
+
+def tags(cell: str, separator: str = "|") -> list[str]:
     """Return the cell's entries as text. A cell that is no list is one tag."""
     if _ARRAY.fullmatch(cell):
         entries = re.findall(_ARRAY_ENTRY, cell, re.DOTALL)
@@ -37,8 +48,7 @@ def tags(cell: str) -> list[str]:
     if _LIST.fullmatch(cell):
         entries = re.findall(_LIST_ENTRY, cell, re.DOTALL)
         return [_list_entry(entry) for entry in entries]
-    pieces = [piece.strip() for piece in cell.split("|")]
-    return [piece for piece in pieces if piece]
+    return split_tags(cell, separator)
 
 
 def vector(cell: str) -> list[float]:

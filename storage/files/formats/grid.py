@@ -113,6 +113,7 @@ def _header_names(header: Sequence[str]) -> list[str]:
 
 def to_table(rows: pl.DataFrame, has_header: bool, notes: dict[str, Any]) -> Table:
     """Return parsed rows as a table: cells trimmed, empty rows dropped, and rows that repeat the header marked bad."""
+    is_rejects_file = f"_{REASON}" in rows.columns
     rows = rows.drop([f"_{name}" for name in BOOKKEEPING], strict=False)
     names = [name for name in rows.columns if name not in BOOKKEEPING]
     rows = _trim(rows, names)
@@ -123,7 +124,7 @@ def to_table(rows: pl.DataFrame, has_header: bool, notes: dict[str, Any]) -> Tab
         earlier_reason = pl.col(REASON) if REASON in rows.columns else None
         reason = pl.when(repeats_header).then(pl.lit("repeats the header")).otherwise(earlier_reason)
         rows = rows.with_columns(reason.alias(REASON))
-    return Table(rows, notes | {"header": has_header})
+    return Table(rows, notes | {"header": has_header}, is_rejects_file=is_rejects_file)
 
 
 def _trim(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import islice
+from types import NoneType
 from typing import Any
 
 import orjson
@@ -53,8 +54,8 @@ def read_json(data: bytes) -> Table:
     notes = {"format": "json" if is_document else "jsonl"}
     is_rejects_file = LINE.encode() in data[:100]
     if is_rejects_file:  # its cells were all written as text, so their types must be inferred again
-        return Table(rows, notes)
-    literals = pl.concat(literal_frames, how="diagonal").fill_null(False)
+        return Table(rows, notes, is_rejects_file=True)
+    literals = pl.concat(literal_frames, how="diagonal")
     return Table(rows, notes, literals)
 
 
@@ -125,9 +126,9 @@ def _bad_record(text: bytes, reason: str) -> dict[str, Any]:
 
 
 def _column(name: str, records: list[dict[str, Any]]) -> tuple[pl.Series, pl.Series]:
-    """Return the records' values of one name as text, and which of them are literals."""
+    """Return the records' values of one name as text, and which of them are literals (null where it is absent)."""
     values = [record.get(name) for record in records]
-    is_literal = [value is not None and type(value) is not str for value in values]
+    is_literal = [type(record[name]) not in (str, NoneType) if name in record else None for record in records]
     cells = [
         orjson.dumps(value).decode() if literal else value for value, literal in zip(values, is_literal, strict=True)
     ]

@@ -20,7 +20,7 @@ def read_parquet(data: bytes, file_size: int) -> Table:
     if not is_rejects_file:  # whose cells were all written as text, so that their types must be inferred again
         literals = pl.DataFrame([column.is_not_null() for column in columns if _is_literal(column.dtype)])
     warnings = [f"{name} holds bytes that are not text, and is left out" for name in binary]
-    return Table(rows, {"format": "parquet"}, literals, warnings)
+    return Table(rows, {"format": "parquet"}, literals, warnings, is_rejects_file)
 
 
 def _read_within_limits(data: bytes, file_size: int) -> pl.DataFrame:

@@ -18,13 +18,14 @@ class Table:
 
     `rows` holds the cells (null where empty) and LINE. Where the format itself found bad rows, it also holds REASON
     and REST. JSON and Parquet values have types: there `literals` marks the cells that were not strings, such as
-    numbers and lists, and that now hold their JSON spelling.
+    numbers and lists, and that now hold their JSON spelling. It is null where a JSON record lacks the name.
     """
 
     rows: pl.DataFrame
     notes: dict[str, Any]
     literals: pl.DataFrame | None = None
     warnings: list[str] = field(default_factory=list)
+    is_rejects_file: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -45,8 +46,16 @@ class Table:
         """Return which of a column's cells are literals, or None if none is."""
         if self.literals is None or column not in self.literals.columns:
             return None
-        is_literal = self.literals[column]
+        is_literal = self.literals[column].fill_null(False)
         return is_literal if is_literal.any() else None
+
+    def given_cells(self, column: str) -> pl.Series:
+        """Return which rows say something of a column, if only that it is empty. A JSON record may leave a name out."""
+        if self.is_rejects_file:  # which writes a name that was left out as an empty cell
+            return self.rows[column].is_not_null()
+        if self.literals is None or self.notes["format"] == "parquet":
+            return pl.repeat(True, self.rows.height, eager=True)
+        return self.literals[column].is_not_null()
 
     def cite(self, column: str, where: pl.Series) -> str:
         """Return the first cell that meets a condition, for a message: "line 4 has 'about 3'"."""

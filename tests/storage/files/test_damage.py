@@ -154,7 +154,7 @@ def test_a_damaged_file_gives_storable_rows_or_a_refusal(which, edits):
         rated = ratings(data)
     except InvalidError:
         return
-    for _, name, attributes, _ in items.rows.rows():
+    for name, attributes in items.rows.select("id", "attributes").rows():
         assert parse_id(name) == name
         assert encode_attributes(json.loads(attributes)) == attributes
     for _, user, item, rating, timestamp, _ in rated.rows.rows():

@@ -46,6 +46,8 @@ def column(cells, name="x", **options):
         (["0.5|1", "-2|3"], "vector", [[0.5, 1], [-2, 3]]),
         (["17.08.1959", "01.02.2003"], "date", ["1959-08-17", "2003-02-01"]),
         (["2024-03-14 09:30:00.12+01"], "date", ["2024-03-14T08:30:00.120000Z"]),
+        (["１２", "3．5", "4"], "number", [12, 3.5, 4]),
+        (["a, b", "b, c, a", "c", "c,b"], "tags", [["a", "b"], ["b", "c", "a"], ["c"], ["c", "b"]]),
         (["1.2.10"], "text", ["1.2.10"]),
     ],
 )
@@ -57,6 +59,32 @@ def test_a_column_gets_the_type_of_its_cells(cells, kind, values):
 
 def test_titles_stay_text():
     assert attributes(column(["1984", "300"], "title")) == [{"title": "1984"}, {"title": "300"}]
+
+
+@pytest.mark.parametrize("name", ["Tags", "product_tags", "metaKeywords", "Genre"])
+@pytest.mark.parametrize("cell", ["green, clay", "green;clay", "green|clay"])
+def test_a_column_that_is_named_as_a_list_is_split(name, cell):
+    assert attributes(column([cell, "sand"], name)) == [{name: ["green", "clay"]}, {name: ["sand"]}]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["Portland, OR", "Salem, OR", "Portland, ME", "Singapore", "New York, New York"],
+        ["James, Henry", "Henry, James", "Davis, Miles"],
+        ["Small, light, and green.", "Light, but strong.", "A mug."],
+        ["Acme, Inc.", "Bolt, Inc.", "Acme"],
+    ],
+    ids=["places", "people", "prose", "firms"],
+)
+def test_commas_in_other_text_make_no_tags(cells):
+    assert [found["x"] for found in attributes(column(cells))] == cells
+
+
+def test_an_infinity_is_a_bad_row_among_numbers():
+    parsed = column(["1", "inf", "2"])
+    assert attributes(parsed) == [{"x": 1}, {"x": 2}]
+    assert parsed.rejects["reason"].to_list() == ["x: 'inf' is not a valid number value"]
 
 
 def test_one_bar_in_free_text_makes_no_tags():
@@ -105,7 +133,7 @@ def test_every_format_gives_the_same_items(workbook):
     frame.write_parquet(parquet)
     sheet = workbook(Items=[["Catalogue"], [], frame.columns, *frame.rows()])
     for content in (frame.write_csv(), frame.write_ndjson(), frame.write_json(), parquet.getvalue(), sheet):
-        assert read(content).rows.drop("line").rows() == [
+        assert read(content).rows.select("id", "attributes", "hidden").rows() == [
             ("007", '{"new":true,"price":1.5,"since":"2020-01-02","tags":["a","b"]}', True),
             ("NA", '{"new":false,"since":"2021-03-04","tags":["c"]}', None),
         ]
@@ -127,13 +155,15 @@ def test_a_workbook_number_is_never_read_as_thousands(workbook):
     assert parsed.rejects["line"].to_list() == [2]
 
 
-def test_json_values_keep_their_types():
+def test_a_json_column_takes_its_usual_type_and_an_attributes_object_is_exact():
     parsed = read('{"id": 1, "x": "12"}\n{"id": 2, "x": 12}\n{"id": 3, "attributes": {"x": "a|b"}, "hidden": false}\n')
-    assert attributes(parsed) == [{"x": "12"}, {"x": 12}, {"x": "a|b"}]
+    assert attributes(parsed) == [{"x": 12}, {"x": 12}, {"x": "a|b"}]
 
 
 def test_users_are_never_hidden():
-    assert read("user,hidden\nann,t\n", "users").rows.rows() == [(2, "ann", '{"hidden":true}', None)]
+    assert read("user,hidden\nann,t\n", "users").rows.select("attributes", "hidden").rows() == [
+        ('{"hidden":true}', None)
+    ]
 
 
 def test_ignored_and_nameless_columns_are_no_attributes():

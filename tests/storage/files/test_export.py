@@ -64,7 +64,8 @@ def test_exported_entities_import_back_unchanged(folder, suffix, kind, drawn):
     frame = pl.DataFrame(rows, ENTITIES, orient="row")
     assert write_entities(path, kind, frame.iter_slices(3)) == len(rows)
     parsed = read_entities(path, ReadOptions(), kind)
-    assert parsed.rows.drop("line").rows() == rows
+    assert parsed.rows.select(list(ENTITIES)).rows() == rows
+    assert parsed.rows["replaces"].all()
 
 
 def test_exported_ratings_have_the_api_field_names_and_iso_times():
@@ -161,7 +162,7 @@ def test_a_rejects_file_can_be_mended_and_imported(tmp_path, original, suffix):
     assert "hidden: 'maybe' is neither true nor false" in path.read_text()
     path.write_text(path.read_text().replace("maybe", "yes"))
     rows = read_entities(path, ReadOptions(), "items").rows
-    assert rows.drop("line").rows() == [("-b", '{"line":"x","reason":"y","year":2001}', True)]
+    assert rows.select(list(ENTITIES)).rows() == [("-b", '{"line":"x","reason":"y","year":2001}', True)]
 
 
 def test_rejects_from_a_file_without_a_header_gain_one(tmp_path):
