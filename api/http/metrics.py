@@ -92,6 +92,7 @@ def _status_gauges(store: Store) -> Iterator[Metric]:
     if model := summary["model"]:
         yield _gauge("model_version", "The active version.", model.version)
         yield _gauge("model_age_seconds", "Time since it was trained.", _seconds_since(model.created_at))
+    yield _gauge("model_refused", "1 if the newest version was kept but not activated.", summary["refused"])
     if job := summary["last_training"]:
         yield _gauge("last_job_succeeded", "1 if the last training job succeeded.", job.status == "succeeded")
     if heartbeat := summary["worker_heartbeat"]:

@@ -29,5 +29,4 @@ def restore(file: Path, replace: bool) -> None:
     store = stores.open_store(retrain=False)
     with console.progress() as progress:
         rows = backups.restore(store, file, replace, progress)
-    console.note("The keys are now the backup's. Revoke again any that you revoked since it was made.")
     click.echo(f"Restored {rows['cascade_ratings']:,} ratings and all that goes with them.")

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from cascade import console, stores
+from cascade.commands.training import outcome
 from cascade.options import json_option, pairs
 
 _SHOWN = ("ndcg", "precision", "recall", "coverage", "rmse", "mae")
@@ -66,7 +67,7 @@ def evaluate(
     if activate:
         with console.progress() as progress:
             version = trainer.train(store, requests.training_plan(experiment), progress)
-        console.note(f"Version {version['version']} ({version['method']}) is active.")
+        console.note(outcome(version))
 
 
 def _print(experiment: Mapping[str, Any]) -> None:

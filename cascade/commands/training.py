@@ -27,9 +27,18 @@ def train(method: str | None, params: dict[str, str], seed: int | None, as_json:
         _print_report(version)
 
 
+def outcome(version: dict[str, Any]) -> str:
+    """Return a sentence that says whether a version that was just trained is active, and if it is not, why."""
+    name = f"Version {version['version']} ({version['method']})"
+    if version["active"]:
+        return f"{name} is active."
+    reason = version["note"] or "another version has been activated since"
+    return f"{name} is kept, but is not active: {reason}."
+
+
 def _print_report(version: dict[str, Any]) -> None:
     data = ", ".join(f"{count:,} {name}" for name, count in version["data"].items())
-    click.echo(f"Version {version['version']} ({version['method']}) is active. It was trained on {data}.")
+    click.echo(f"{outcome(version)} It was trained on {data}.")
     validation = version["report"].get("validation")
     if validation:
         scores = f"nDCG@10 {validation['ndcg']:.3f}, popularity's {validation['popular_ndcg']:.3f}"
@@ -101,6 +110,8 @@ def activate(version: int, as_json: bool) -> None:
             active = trainer.train(store, request, progress)
     if as_json:
         console.print_json(_dated(active))
+    elif not active["active"]:
+        click.echo(outcome(active))
     elif active["held"]:
         click.echo(f"Version {active['version']} is active. Automatic retrains wait until you train.")
     else:

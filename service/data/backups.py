@@ -16,7 +16,7 @@ from service.jobs.progress import Progress
 from service.store import Store
 from service.training import format_upgrade
 from storage.db.database import Database
-from storage.operations import copying
+from storage.operations import copying, jobs
 from storage.schema import upgrade
 
 
@@ -37,13 +37,17 @@ def create(store: Store, file: Path, progress: Progress) -> dict[str, int]:
 
 
 def restore(store: Store, file: Path, replace: bool, progress: Progress) -> dict[str, int]:
-    """Make the store a copy of the backup, all or nothing. Returns each table's number of rows."""
+    """Make the store a copy of the backup, all or nothing, but for its keys. Returns each table's number of rows."""
     with store.connect() as connection:
         _check_replaceable(connection, replace)
     with _upgraded_copy(store, file, progress) as copy, copy.snapshot() as source, store.write() as target:
         copying.lock_all(target)
         _check_replaceable(target, replace)  # again, now that nobody else can write
-        return copying.overwrite(source, target, lambda share: progress(share, "restoring"))
+        cancelled = jobs.cancelled(target)
+        counts = copying.overwrite(source, target, lambda share: progress(share, "restoring"))
+        jobs.cancel_again(target, cancelled)
+        jobs.release_all(target)
+        return counts
 
 
 def _check_replaceable(connection: Any, replace: bool) -> None:

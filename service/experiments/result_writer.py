@@ -11,10 +11,12 @@ from evaluation.experiments.experiment import Totals
 from evaluation.experiments.trial import Setup, Trial
 from evaluation.metrics.formulas import EMPTY
 from models.core.data import Floats
+from service.jobs import claims
 from service.store import Store
 from service.training.snapshot import Snapshot
 from storage.evaluation import results
 from storage.evaluation.results import Key
+from storage.operations.jobs import Claim
 
 _USERS_PER_TRANSACTION = 500  # on SQLite, a transaction holds up all other writers
 
@@ -22,10 +24,11 @@ _USERS_PER_TRANSACTION = 500  # on SQLite, a transaction holds up all other writ
 class ResultWriter:
     """Stores every report of one experiment, and its users' results until `keep_result_rows` is used up."""
 
-    def __init__(self, store: Store, experiment_id: int, snapshot: Snapshot, setup: Setup) -> None:
+    def __init__(self, store: Store, claim: Claim, snapshot: Snapshot, setup: Setup) -> None:
         self.n_items = snapshot.data.n_items
         self._store = store
-        self._experiment_id = experiment_id
+        self._claim = claim
+        self._experiment_id = claim.request["experiment_id"]
         self._snapshot = snapshot
         self._setup = setup
         self._rows_left = store.settings.keep_result_rows
@@ -35,6 +38,7 @@ class ResultWriter:
         key = Key(self._experiment_id, variant, batch)
         with self._store.write() as connection:
             results.save(connection, key, report, kept_rows)
+            claims.confirm(connection, self._claim)
 
     def save_trial(self, variant: int, batch: int, trial: Trial) -> Totals:
         """Store a trial's report, and its users' results if all of them fit. Return its totals."""
@@ -55,6 +59,7 @@ class ResultWriter:
         while some := list(itertools.islice(user_results, _USERS_PER_TRANSACTION)):
             with self._store.write() as connection:
                 results.add_users(connection, key, some, read_at)
+                claims.confirm(connection, self._claim)
 
     def _user_results(self, trial: Trial) -> Iterator[dict[str, Any]]:
         """Yield the test ratings, the list and the metrics of each user who has a test row."""

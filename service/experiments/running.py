@@ -1,6 +1,6 @@
 """The experiment job: run the trials, and store each one's results as it ends."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -14,6 +14,7 @@ from evaluation.experiments.studies import STUDIES
 from evaluation.experiments.trial import Setup, Trial
 from service.experiments import retention
 from service.experiments.result_writer import ResultWriter
+from service.jobs import claims
 from service.jobs.progress import Progress
 from service.store import Store
 from service.training import cluster
@@ -21,12 +22,13 @@ from service.training import snapshot as snapshots
 from service.training.snapshot import Snapshot
 from storage.evaluation import experiments, results
 from storage.evaluation.results import WHOLE
+from storage.operations.jobs import Claim
 from storage.values import timestamps
 
 
-def run(store: Store, request: Mapping[str, Any], progress: Progress) -> dict[str, Any]:
-    """Run the experiment that the job's request names, and return the job's result."""
-    experiment_id = request["experiment_id"]
+def run(store: Store, claim: Claim, progress: Progress) -> None:
+    """Run the experiment that the job's request names."""
+    experiment_id = claim.request["experiment_id"]
     with store.connect() as connection:
         design = Design(**experiments.get(connection, experiment_id).design)
     progress(0, "reading ratings")
@@ -35,8 +37,9 @@ def run(store: Store, request: Mapping[str, Any], progress: Progress) -> dict[st
     with store.write() as connection:
         results.clear(connection, experiment_id)  # an attempt that died may have left some
         experiments.update(connection, experiment_id, snapshot=_describe_data(setup, batches))
+        claims.confirm(connection, claim)
 
-    writer = ResultWriter(store, experiment_id, snapshot, setup)
+    writer = ResultWriter(store, claim, snapshot, setup)
     with cluster.on_cluster(store.settings):
         trials = experiment.trials(setup, design, batches)
         totals = _store_trials(writer, design, batches, trials, progress)
@@ -47,8 +50,8 @@ def run(store: Store, request: Mapping[str, Any], progress: Progress) -> dict[st
         writer.save_report(variant, WHOLE, report)
     with store.write() as connection:
         experiments.update(connection, experiment_id, finished_at=timestamps.now())
+        claims.succeed(connection, claim, {"experiment_id": experiment_id})
     retention.expire(store)
-    return {"experiment_id": experiment_id}
 
 
 def _store_trials(

@@ -7,11 +7,11 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 from cascade_errors import CascadeError, UnavailableError
 from service.experiments import running
+from service.jobs import claims
 from service.jobs.progress import Progress, no_progress
 from service.monitoring import logs
 from service.settings import Settings
@@ -23,20 +23,15 @@ from storage.values import timestamps
 log = logging.getLogger(__name__)
 
 
-def _train(store: Store, request: Mapping[str, Any], progress: Progress) -> dict[str, Any]:
-    version = trainer.train(store, request, progress)
-    return {name: version[name] for name in ("version", "active", "note")}
+def _train(store: Store, claim: jobs.Claim, progress: Progress) -> None:
+    trainer.train(store, claim.request, progress, claim)
 
 
-# Each kind of job, and the function that carries out its request.
-KINDS: dict[str, Callable[[Store, Mapping[str, Any], Progress], dict[str, Any]]] = {
+# Each kind of job, and the function that carries it out. That function ends its last write with `claims.succeed`.
+KINDS: dict[str, Callable[[Store, jobs.Claim, Progress], None]] = {
     "train": _train,
     "experiment": running.run,
 }
-
-
-class _ClaimEndedError(Exception):
-    """The job was cancelled, or given to another worker."""
 
 
 def run(settings: Settings, claim: jobs.Claim) -> None:
@@ -44,28 +39,31 @@ def run(settings: Settings, claim: jobs.Claim) -> None:
     os.setsid()  # so that the job and any processes that it starts can be ended together
     threading.Thread(target=_end_with_worker, daemon=True).start()
     logs.start(settings.log_level)
-    outcome = carry_out(Store(settings), claim)
-    if outcome:
-        log.info("job %d %s: %s", claim.job_id, outcome["status"], outcome.get("error") or outcome["result"])
+    store = Store(settings)
+    carry_out(store, claim)
+    with contextlib.suppress(CascadeError), store.connect() as connection:
+        job = jobs.get(connection, claim.job_id)
+        log.info("job %d %s: %s", job.job_id, job.status, job.error or job.result)
 
 
-def carry_out(store: Store, claim: jobs.Claim, progress: Progress = no_progress) -> dict[str, Any] | None:
-    """Do the job, and record and return its outcome. Returns None if the claim ended meanwhile."""
+def carry_out(store: Store, claim: jobs.Claim, progress: Progress = no_progress) -> None:
+    """Do the job, and record its outcome unless the claim has ended meanwhile."""
     work = KINDS[claim.kind]
     try:
-        result = work(store, claim.request, _reporter(store, claim, progress))
-        outcome = {"status": "succeeded", "progress": 1, "result": result}
-    except _ClaimEndedError:
-        return None
+        work(store, claim, _reporter(store, claim, progress))
+    except claims.ClaimEndedError:
+        return
     except (CascadeError, OSError) as error:
-        outcome = {"status": "failed", "error": str(error)}
+        _fail(store, claim, str(error))
     except Exception as error:
         log.exception("job %d failed", claim.job_id)
-        outcome = {"status": "failed", "error": f"{type(error).__name__}: {error}"}
-    # If the outcome cannot be recorded, the job counts as abandoned and runs again.
+        _fail(store, claim, f"{type(error).__name__}: {error}")
+
+
+def _fail(store: Store, claim: jobs.Claim, error: str) -> None:
+    """Record the failure. If that cannot be done, the job counts as abandoned and runs again."""
     with contextlib.suppress(UnavailableError), store.write() as connection:
-        jobs.update(connection, claim, stage=None, finished_at=timestamps.now(), **outcome)
-    return outcome
+        jobs.update(connection, claim, status="failed", error=error, stage=None, finished_at=timestamps.now())
 
 
 def _reporter(store: Store, claim: jobs.Claim, progress: Progress) -> Progress:
@@ -79,8 +77,7 @@ def _reporter(store: Store, claim: jobs.Claim, progress: Progress) -> Progress:
         if stage == last_stage and time.monotonic() - last_written < 1:
             return
         with contextlib.suppress(UnavailableError), store.write() as connection:
-            if not jobs.update(connection, claim, progress=float(share), stage=stage):
-                raise _ClaimEndedError
+            claims.confirm(connection, claim, progress=float(share), stage=stage)
         last_stage = stage
         last_written = time.monotonic()
 

@@ -32,18 +32,24 @@ def _queue_training(store: Store, request: dict[str, Any]) -> int:
 def get(store: Store, job_id: int) -> dict[str, Any]:
     """Describe one job."""
     with store.connect() as connection:
-        return jobs.get(connection, job_id)._asdict()
+        return _describe(jobs.get(connection, job_id))
 
 
 def page(store: Store, n: int, offset: int) -> dict[str, Any]:
     """Describe one page of the jobs, newest first."""
     with store.snapshot() as connection:
         rows, total = jobs.page(connection, n, offset)
-    return {"items": [row._asdict() for row in rows], "total": total}
+    return {"items": [_describe(row) for row in rows], "total": total}
+
+
+def _describe(job: Any) -> dict[str, Any]:
+    """Return the job's row, less the count of activations that its request carries for the trainer."""
+    request = {name: value for name, value in job.request.items() if name != "activations"}
+    return {**job._asdict(), "request": request}
 
 
 def cancel(store: Store, job_id: int) -> dict[str, Any]:
-    """Cancel a job, and describe it. A running one stops at its worker's next heartbeat; a finished one stays."""
+    """Cancel a job, and describe it. A running one stores nothing more; a finished one stays as it is."""
     with store.write() as connection:
         jobs.cancel(connection, job_id)
     return get(store, job_id)

@@ -11,7 +11,7 @@ import signal
 import socket
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cascade_errors import CascadeError
 from service.experiments import requests, retention
@@ -128,7 +128,7 @@ class Worker:
         with self._store.write() as connection:
             jobs.beat(connection, self._name)
             claims = [job.claim for job in self._running.values()]
-            lost = [claim for claim in claims if not jobs.update(connection, claim, heartbeat_at=timestamps.now())]
+            lost = [claim for claim in claims if not _renew(connection, claim)]
         for claim in lost:
             self._release(claim.kind)
 
@@ -145,3 +145,8 @@ class Worker:
         oldest_kept = timestamps.now() - int(self._store.settings.keep_days * timestamps.DAY)
         with self._store.write() as connection:
             jobs.expire(connection, oldest_kept)
+
+
+def _renew(connection: Any, claim: jobs.Claim) -> bool:
+    """Keep the job's heartbeat, and return whether its process may go on. One that has succeeded still tidies up."""
+    return jobs.update(connection, claim, heartbeat_at=timestamps.now()) or jobs.has_succeeded(connection, claim)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from service.store import Store
+from service.training import versions
 from storage.data import items, ratings, users
 from storage.db import paging
 from storage.operations import jobs, state
@@ -11,11 +12,14 @@ from storage.versions import model_versions
 
 
 def summary(store: Store) -> dict[str, Any]:
-    """Return the active version's record, the last finished training job, and the time of the last heartbeat."""
+    """Return the active version, whether the newest was refused, the last training job, and the last heartbeat."""
     with store.snapshot() as connection:
-        active = state.read(connection).active_version
+        current = state.read(connection)
+        active = current.active_version
+        kept = model_versions.everything(connection)
         return {
             "model": None if active is None else model_versions.get(connection, active),
+            "refused": bool(kept) and versions.was_refused(kept[0], current),
             "last_training": jobs.last_finished(connection, "train"),
             "worker_heartbeat": jobs.last_beat(connection),
         }

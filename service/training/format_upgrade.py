@@ -11,6 +11,7 @@ from service.jobs.progress import Progress
 from service.store import Store
 from service.training import versions
 from storage.db.locks import file_lock
+from storage.operations import state
 from storage.versions import model_versions
 
 REASON = "the artifact format has changed"
@@ -41,12 +42,18 @@ def retrain_active(store: Store, progress: Progress) -> int | None:
 
 
 def plan_activation(store: Store, version: int) -> dict[str, Any] | None:
-    """Return the training request that stands in for activating this version, or None if it can simply be activated."""
-    with store.snapshot() as connection:
+    """Return the training request that stands in for activating this version, or None if it can simply be activated.
+
+    The request counts as an activation from now on, so it overrules earlier trainings, whichever ends first.
+    """
+    with store.connect() as connection:
         row = model_versions.get(connection, version)
-        if not versions.has_old_format(row):
-            return None
-        return _same_training(row) | {"hold": versions.is_rollback(connection, version), "reason": REASON}
+    if not versions.has_old_format(row):
+        return None
+    with store.write() as connection:
+        activations = state.count_activation(connection)
+        hold = versions.is_rollback(connection, version)
+    return _same_training(row) | {"activations": activations, "hold": hold, "reason": REASON}
 
 
 def _same_training(row: Any) -> dict[str, Any]:

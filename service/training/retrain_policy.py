@@ -27,7 +27,8 @@ def retrain_if_due(store: Store) -> str | None:
         reason = _reason(connection, current, store.settings)
     if reason is None:
         return None
-    request = trainer.plan(store) | {"replaces": current.active_version, "reason": reason}
+    decision = {"replaces": current.active_version, "activations": current.activations, "reason": reason}
+    request = trainer.plan(store) | decision
     with store.write() as connection:
         state.lock(connection)  # another worker may have come to the same conclusion
         if not jobs.any_open(connection, "train"):
@@ -66,7 +67,9 @@ def _reason(connection: Any, current: Any, settings: Settings) -> str | None:
     size = newest.snapshot["ratings"]
     if changes > size or (pause_is_over and changes > settings.retrain_share * size):
         return f"{changes:,} changes since the last training"
-    if changes and age_seconds > settings.retrain_hours * 3600:
+    # A refusal is reconsidered even if nothing changes, or the active version could stay for good.
+    is_behind = changes > 0 or versions.was_refused(newest, current)
+    if is_behind and age_seconds > settings.retrain_hours * 3600:
         return "the model has aged"
     return None
 

@@ -64,10 +64,13 @@ def check_servable(store: Store, version: int) -> None:
 
 
 def activate(store: Store, version: int) -> dict[str, Any]:
-    """Serve this version from now on, and end any A/B test. A rollback holds against automatic retrains."""
+    """Serve this version from now on, and end any A/B test. A rollback holds against automatic retrains.
+
+    No training that was asked for before this will activate its result.
+    """
     check_servable(store, version)
     with store.write() as connection:
-        state.lock(connection)
+        state.count_activation(connection)
         model_versions.get(connection, version)  # it may have expired meanwhile
         state.update(connection, active_version=version, held=is_rollback(connection, version))
         ab_tests.end(connection)
@@ -78,6 +81,11 @@ def is_rollback(connection: Any, version: int) -> bool:
     """Whether a newer version than this one is kept."""
     newest = model_versions.everything(connection)[0]
     return bool(version < newest.version)
+
+
+def was_refused(row: Any, current: Any) -> bool:
+    """Whether the version's training did not activate it, and it is not active now. `current` is the state row."""
+    return row.note is not None and row.version != current.active_version
 
 
 def has_old_format(row: Any) -> bool:

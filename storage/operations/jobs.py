@@ -18,10 +18,14 @@ OPEN = ("queued", "running")  # the statuses of a job that has not finished
 
 
 class Claim(NamedTuple):
-    """A worker's hold on a job. It names the attempt, so a worker that was given up for dead can change nothing."""
+    """A worker's hold on a job. It names the attempt, so a worker that was given up for dead can change nothing.
+
+    It also names the attempt's start, because a restore can bring back the same id and number for another attempt.
+    """
 
     job_id: int
     attempt: int
+    started_at: int
     kind: str
     request: dict[str, Any]
 
@@ -82,20 +86,51 @@ def take(connection: sa.Connection, job_id: int) -> Claim:
         .returning(jobs.c.attempts, jobs.c.kind, jobs.c.request)
     )
     job = connection.execute(start).one()
-    return Claim(job_id, job.attempts, job.kind, job.request)
+    return Claim(job_id, job.attempts, now, job.kind, job.request)
 
 
 def update(connection: sa.Connection, claim: Claim, **values: object) -> bool:
     """Change a running job. Returns False if the claim has ended: the job is over, cancelled, or another worker's."""
-    held = sa.and_(jobs.c.job_id == claim.job_id, jobs.c.attempts == claim.attempt, jobs.c.status == "running")
-    result = connection.execute(jobs.update().where(held).values(values))
+    held = jobs.update().where(_is_attempt(claim), jobs.c.status == "running")
+    result = connection.execute(held.values(values))
     return result.rowcount > 0
+
+
+def has_succeeded(connection: sa.Connection, claim: Claim) -> bool:
+    """Return whether the job succeeded under this claim."""
+    found = sa.exists().where(_is_attempt(claim), jobs.c.status == "succeeded")
+    return connection.execute(sa.select(found)).scalar_one()
+
+
+def _is_attempt(claim: Claim) -> sa.ColumnElement[bool]:
+    same_job = jobs.c.job_id == claim.job_id
+    return sa.and_(same_job, jobs.c.attempts == claim.attempt, jobs.c.started_at == claim.started_at)
+
+
+def release_all(connection: sa.Connection) -> None:
+    """End every claim. Any worker may take the jobs up again at once, and the attempts do not count."""
+    running = jobs.update().where(jobs.c.status == "running")
+    connection.execute(running.values(started_at=None, heartbeat_at=0, attempts=jobs.c.attempts - 1))
 
 
 def cancel(connection: sa.Connection, job_id: int) -> None:
     """Cancel the job, unless it has finished."""
     unfinished = jobs.update().where(jobs.c.job_id == job_id, jobs.c.status.in_(OPEN))
     connection.execute(unfinished.values(status="cancelled", finished_at=timestamps.now()))
+
+
+def cancelled(connection: sa.Connection) -> set[tuple[int, int]]:
+    """Return the id and the creation time of each cancelled job. The two together name a job in any store."""
+    query = sa.select(jobs.c.job_id, jobs.c.created_at).where(jobs.c.status == "cancelled")
+    return {(job.job_id, job.created_at) for job in connection.execute(query)}
+
+
+def cancel_again(connection: sa.Connection, were_cancelled: set[tuple[int, int]]) -> None:
+    """Cancel those of the jobs that `cancelled` returned which a restore has opened again."""
+    query = sa.select(jobs.c.job_id, jobs.c.created_at).where(jobs.c.status.in_(OPEN))
+    for job in connection.execute(query).all():
+        if (job.job_id, job.created_at) in were_cancelled:
+            cancel(connection, job.job_id)
 
 
 def get(connection: sa.Connection, job_id: int) -> Row:

@@ -46,6 +46,12 @@ def lock(connection: sa.Connection) -> Row:
     return connection.execute(sa.select(state).with_for_update()).one()
 
 
+def count_activation(connection: sa.Connection) -> int:
+    """Record that someone chose a version by hand, and return how often that has happened. This locks the row."""
+    count = state.update().values(activations=state.c.activations + 1)
+    return connection.execute(count.returning(state.c.activations)).scalar_one()
+
+
 def update(connection: sa.Connection, **values: object) -> None:
     """Set columns of the state row."""
     connection.execute(state.update().values(values))

@@ -44,6 +44,8 @@ state = sa.Table(
     required("keys_revision", sa.BigInteger),
     sa.Column("active_version", sa.BigInteger),
     required("held", sa.Boolean),  # rolled back by hand, so automatic retrains wait
+    required("activations", sa.BigInteger, server_default="0"),  # by hand; each overrules the trainings asked before
+    required("revocations_since", sa.BigInteger, server_default="0"),  # `revoked_keys` may lack earlier revocations
 )
 
 users = sa.Table(
@@ -186,4 +188,11 @@ keys = sa.Table(
     required("name", sa.Text),
     required("created_at", sa.BigInteger),
     sqlite_autoincrement=True,
+)
+
+# The keys that were revoked, so that no backup can bring them back.
+revoked_keys = sa.Table(
+    "cascade_revoked_keys",
+    metadata,
+    sa.Column("digest", sa.Text, primary_key=True),
 )

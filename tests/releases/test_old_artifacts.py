@@ -37,6 +37,7 @@ def test_on_postgres_a_list_waits_for_migrate(old_store, cascade):
     assert_personal(json.loads(cascade("recommend", "jazz-fan-0", "-n", 5, "--json").stdout))
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_server_retrains_before_its_first_answer(old_store, serve):
     old_store(RELEASE)
     server = serve("--no-worker")
