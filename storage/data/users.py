@@ -9,11 +9,12 @@ from cascade_errors import NotFoundError
 from storage.data import deletions
 from storage.db.database import Row, upsert
 from storage.db.incoming import Incoming, batch, declare
+from storage.db.locks import advisory_key
 from storage.evaluation import user_records
 from storage.schema.tables import Id, users
 
 KIND = "users"
-_ADVISORY_LOCK = int.from_bytes(b"cascadeu")
+_ADVISORY_LOCK = advisory_key(int.from_bytes(b"cascadeu"))
 
 # A null leaves what is stored.
 INCOMING = declare("users", id=Id, attributes=sa.Text)

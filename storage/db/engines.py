@@ -13,7 +13,7 @@ from storage.db.postgres_url import Address
 from storage.db.watchdog import Watchdog
 
 _OLDEST_SQLITE = (3, 35)  # which brought RETURNING
-_POOL_PATIENCE = 15  # the seconds that a thread waits for one of PostgreSQL's connections to be free
+_POOL_PATIENCE = 30  # the seconds that a thread waits for one of PostgreSQL's connections to be free
 
 
 def for_postgres(address: Address, schema: str | None, connections: int, watchdog: Watchdog) -> sa.Engine:

@@ -79,6 +79,13 @@ def test_a_role_that_is_running_cascade_keeps_its_inherited_grants(released_stor
     assert open_to(database_url, anonymous) >= set(tables.metadata.tables)
 
 
+def test_a_grant_that_is_made_again_after_the_upgrade_stays(released_store, anonymous, cascade, database_url):
+    cascade("migrate")
+    grant_everything(database_url, anonymous)
+    cascade("migrate")
+    assert open_to(database_url, anonymous) >= set(tables.metadata.tables)
+
+
 def test_a_later_table_is_for_the_runtime_role_alone(anonymous, store, database_url, postgres, monkeypatch):
     runtime = postgres.new_role()
     grant_everything(database_url, runtime)
