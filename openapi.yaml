@@ -2740,6 +2740,10 @@ components:
           - last
           - time
           - prequential
+          - next-item
+          - next-basket
+          - session
+          - newcomers
           description: 'Default: kfold if there are folds, else what suits the data.'
         folds:
           type: integer
@@ -2752,7 +2756,13 @@ components:
           default: 0.2
           minimum: 0.01
           maximum: 0.9
-          description: The share of ratings that a batch holds out.
+          description: The share of ratings, sessions or users that a batch holds
+            out.
+        repeats:
+          type: boolean
+          default: false
+          description: Let lists offer a user's own items again, and count a held-out
+            repeat as a hit.
         metric:
           type: string
           default: ndcg
@@ -2960,6 +2970,8 @@ components:
           - 'null'
         test_share:
           type: number
+        repeats:
+          type: boolean
         metric:
           type: string
         k:
@@ -3110,6 +3122,10 @@ components:
           - last
           - time
           - prequential
+          - next-item
+          - next-basket
+          - session
+          - newcomers
           description: 'Default: kfold if there are folds, else what suits the data.'
         folds:
           type: integer
@@ -3122,7 +3138,13 @@ components:
           default: 0.2
           minimum: 0.01
           maximum: 0.9
-          description: The share of ratings that a batch holds out.
+          description: The share of ratings, sessions or users that a batch holds
+            out.
+        repeats:
+          type: boolean
+          default: false
+          description: Let lists offer a user's own items again, and count a held-out
+            repeat as a hit.
         metric:
           type: string
           default: ndcg

@@ -11,9 +11,9 @@ from api.http.context import store
 from api.resources import experiment_schemas as schemas
 from api.resources.experiments import send_csv
 from evaluation.experiments.design import SETTINGS, USUAL_METHODS, from_text
-from evaluation.experiments.splits import KINDS
 from evaluation.experiments.studies import STUDIES
 from evaluation.metrics.glossary import METRICS
+from models.validation.kinds import KINDS
 from service.experiments import reports, requests
 from service.training import methods
 

@@ -30,6 +30,8 @@ def _field(param: Param) -> fields.Field[Any]:
         notes = about(param.help, default=param.default)
     if param.kind is str:
         return fields.String(validate=validate.OneOf(param.choices), **notes)
+    if param.kind is bool:
+        return fields.Boolean(**notes)
     if param.kind is int:
         return whole(int(param.low), int(param.high), **notes)
     return fields.Float(validate=validate.Range(param.low, param.high), **notes)
@@ -137,6 +139,7 @@ class Experiment(ma.Schema):
     split = fields.String(allow_none=True)
     folds = fields.Integer(allow_none=True)
     test_share = fields.Float()
+    repeats = fields.Boolean()
     metric = fields.String()
     k = fields.Integer()
     max_users = fields.Integer()

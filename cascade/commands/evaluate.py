@@ -23,9 +23,14 @@ _SHOWN = ("ndcg", "precision", "recall", "coverage", "rmse", "mae")
     callback=pairs,
     help="Set a parameter of every method that has it, or of one. Several values make a grid.",
 )
-@click.option("--split", metavar="KIND", help="holdout, kfold, leave-one-out, last, time or prequential.")
+@click.option(
+    "--split",
+    metavar="KIND",
+    help="holdout, kfold, leave-one-out, last, time, prequential, next-item, next-basket, session or newcomers.",
+)
 @click.option("--folds", type=int, metavar="K", help="How many folds or time steps.")
-@click.option("--test-share", type=float, help="The share of ratings that a batch holds out. Default: 0.2.")
+@click.option("--test-share", type=float, help="The share of ratings, sessions or users to hold out. Default: 0.2.")
+@click.option("--repeats", is_flag=True, help="Offer users their own items again, and count a repeat as a hit.")
 @click.option("--metric", help="The metric that picks the winner. Default: ndcg.")
 @click.option("-k", type=int, help="The length of the lists. Default: 10.")
 @click.option("--max-users", type=int, help="Score a sample of at most this many users. Default: 5000.")
@@ -79,6 +84,8 @@ def _print(experiment: Mapping[str, Any]) -> None:
     headings = ["Method", *(METRICS[name].label for name in names)]
     rows = [[result["label"], *(_cell(result, name, name == goal) for name in names)] for result in results]
     title = "Experiment {experiment_id}: {split} × {folds}, lists of {k}".format(**experiment)
+    if experiment["repeats"]:
+        title += ", with repeats"
     console.print_table(headings, rows, title)
     if not experiment["winner"]:
         return

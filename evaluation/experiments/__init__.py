@@ -1,1 +1,1 @@
-"""Compare methods on held-out rows: designs, splits and trials."""
+"""Compare methods on held-out rows: designs and trials."""

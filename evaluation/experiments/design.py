@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from cascade_errors import MethodError
-from evaluation.experiments.splits import KINDS, Split, suited_to
 from evaluation.metrics.glossary import METRICS
 from models import registry
 from models.core.data import Dataset
 from models.core.params import Param, parse_params
+from models.validation.kinds import KINDS, named_kind
 from models.validation.metrics import TOP
+from models.validation.rows import Split
+from models.validation.splits import choose_split
 
 MAX_VARIANTS = 100
 USUAL_METHODS = (registry.DEFAULT, "ease", "item-knn", "popular")
@@ -20,7 +22,8 @@ USUAL_METHODS = (registry.DEFAULT, "ease", "item-knn", "popular")
 SETTINGS = (
     Param("split", str, None, "Default: kfold if there are folds, else what suits the data.", choices=tuple(KINDS)),
     Param("folds", int, None, "How many batches. Default: 5 for kfold, 10 for prequential, else 1.", 1, 100),
-    Param("test_share", float, 0.2, "The share of ratings that a batch holds out.", 0.01, 0.9),
+    Param("test_share", float, 0.2, "The share of ratings, sessions or users that a batch holds out.", 0.01, 0.9),
+    Param("repeats", bool, False, "Let lists offer a user's own items again, and count a held-out repeat as a hit."),
     Param("metric", str, "ndcg", "The metric that picks the winner.", choices=tuple(METRICS)),
     Param("k", int, TOP, "The length of the lists.", 1, 100),
     Param("max_users", int, 5000, "Score a random sample of at most this many users.", 1, 100_000),
@@ -44,12 +47,13 @@ class Design:
     max_users: int
     seed: int
     study: str | None = None
+    repeats: bool = False  # designs that release 0.1.0 stored lack it
 
     def split_of(self, data: Dataset) -> Split:
-        """Return the split of this data, with the defaults filled in."""
-        kind = self.split or suited_to(data)
+        """Return the split of this data. By default its kind is the one that training validates by."""
+        kind = self.split or named_kind(choose_split(data))
         folds = self.folds or KINDS[kind].folds
-        return Split(kind, folds, self.test_share, self.seed)
+        return Split(kind, folds, self.test_share, self.seed, self.repeats)
 
 
 def plan(methods: Sequence[Mapping[str, Any]] = (), study: str | None = None, **given: Any) -> Design:

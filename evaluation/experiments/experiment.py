@@ -16,6 +16,7 @@ from models import registry
 from models.core.data import Dataset, Ints
 from models.features.content import fit_content
 from models.numerics.parallel import parallel_map
+from models.validation.kinds import check_support, make_fold
 
 _MIN_WORK_FOR_PROCESSES = 2_000_000  # ratings × trials; a process takes seconds to start
 _MAX_RATINGS_AT_ONCE = 20_000_000  # in all the fits that run side by side, which bounds their memory
@@ -35,17 +36,21 @@ def prepare(data: Dataset, design: Design) -> tuple[Setup, list[Batch]]:
     if not len(data):
         raise MethodError("there are no ratings to evaluate on; import some first")
     split = design.split_of(data)
+    check_support(data, split.kind, "split")
     batches = []
     is_tested = np.zeros(data.n_users, bool)
-    for fold in range(split.folds):
-        train, test = split.rows(data, fold)
-        if train.any() and test.any():
-            is_tested[data.users[test]] = True
-            newest = float(np.fmax.reduce(data.times[test]))
+    for number in range(split.folds):
+        fold = make_fold(data, split, number)
+        if len(fold.train) and len(fold.test):
+            is_tested[fold.test.users] = True
+            newest = float(np.fmax.reduce(fold.test.times))
             until = None if np.isnan(newest) else newest
-            batches.append(Batch(fold + 1, int(train.sum()), int(test.sum()), until))
+            batches.append(Batch(number + 1, len(fold.train), len(fold.test), until))
     if not batches:
-        raise MethodError(f"{split.kind!r} leaves nothing to learn or nothing to test in these ratings", "split")
+        problem = f"{split.kind!r} leaves nothing to learn or nothing to test in these ratings"
+        if not split.repeats and data.events.has_repeats():
+            problem += "; an item that the user already had is tested only with the option repeats"
+        raise MethodError(problem, "split")
 
     shuffled_users = np.random.default_rng(design.seed).permutation(np.flatnonzero(is_tested))
     scored_users = np.sort(shuffled_users[: design.max_users])
@@ -62,7 +67,7 @@ def trials(setup: Setup, design: Design, batches: Sequence[Batch]) -> Iterator[T
             fold = batch.batch - 1
             jobs.append((setup, method, variant["params"], fold))
 
-    n_ratings = len(setup.data)
+    n_ratings = len(setup.data.events)
     if n_ratings * len(jobs) < _MIN_WORK_FOR_PROCESSES:
         return parallel_map(run_trial, jobs, None)
     fits_in_memory = max(_MAX_RATINGS_AT_ONCE // n_ratings, 1)

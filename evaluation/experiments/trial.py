@@ -12,7 +12,6 @@ from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from cascade_errors import MethodError
-from evaluation.experiments.splits import Split
 from evaluation.metrics import formulas
 from evaluation.metrics.formulas import EMPTY
 from evaluation.metrics.ratios import Ratios
@@ -21,6 +20,9 @@ from models.core.data import Bools, Dataset, Floats, Ints
 from models.core.method import Method, Run
 from models.core.params import Params
 from models.ranking.ordering import recommend
+from models.validation.cases import Fold
+from models.validation.kinds import make_fold
+from models.validation.rows import Split
 
 log = logging.getLogger(__name__)
 
@@ -74,16 +76,15 @@ def run_trial(setup: Setup, method: Method, params: Params, fold: int) -> Trial 
         return f"{type(error).__name__}: {error}"
 
 
-def _fit_and_measure(setup: Setup, method: Method, params: Params, fold: int) -> Trial:
+def _fit_and_measure(setup: Setup, method: Method, params: Params, number: int) -> Trial:
     started = time.perf_counter()
-    data = setup.data
-    rows = setup.split.rows(data, fold)
-    train = data.select(rows.train)
-    test = data.select(rows.test & np.isin(data.users, setup.users))
+    fold = make_fold(setup.data, setup.split, number)
+    train = fold.train
+    test = fold.test.select(np.isin(fold.test.users, setup.users))
     fitted = training.fit(method, train, params, Run(setup.split.seed))
     fit_seconds = time.perf_counter() - started
 
-    output = _query(fitted, setup, train, test)
+    output = _query(fitted, setup, fold, test)
     row_users = np.searchsorted(setup.users, test.users)
     ratios = {
         **_list_metrics(setup, train, test, row_users, output),
@@ -92,8 +93,8 @@ def _fit_and_measure(setup: Setup, method: Method, params: Params, fold: int) ->
     return Trial(row_users, test.items, test.ratings, test.likes > 0, output, ratios, fit_seconds)
 
 
-def _query(fitted: training.Fitted, setup: Setup, train: Dataset, test: Dataset) -> ModelOutput:
-    """Ask the model as the service would: for a list from the whole unseen catalogue, and each test item's rating."""
+def _query(fitted: training.Fitted, setup: Setup, fold: Fold, test: Dataset) -> ModelOutput:
+    """Ask the model as the service would: for a list from all eligible items, and each test item's rating."""
     predicted = np.full(len(test), np.nan, np.float32)
     accepted = np.ones(len(test), bool)
     has_level1 = False
@@ -106,20 +107,17 @@ def _query(fitted: training.Fitted, setup: Setup, train: Dataset, test: Dataset)
         test_items = test.items[rows]
         if not len(test_items):
             continue
-        history = train.history(user)
-        profile = fitted.model.fold_in(history)
-        eligible = np.ones(train.n_items, bool)
-        eligible[history.items] = False
+        case = fold.case(user)
+        profile = fitted.model.fold_in(case.history)
 
-        listed = recommend(profile, fitted.popularity, eligible, setup.k).items
+        listed = recommend(profile, fitted.popularity, case.eligible(test.n_items), setup.k).items
         lists[position, : len(listed)] = listed
-        most_popular = by_popularity[: setup.k + len(history)]
-        popular_list = most_popular[eligible[most_popular]][: setup.k]
+        popular_list = case.first_eligible(by_popularity, setup.k)
         in_popular_list[position] = np.isin(lists[position], popular_list)
 
         ratings = profile.predict(test_items)
         if ratings is not None:
-            predicted[rows] = np.clip(ratings, train.scale.low, train.scale.high)
+            predicted[rows] = np.clip(ratings, test.scale.low, test.scale.high)
         verdicts = profile.score(test_items).accepted
         if verdicts is not None:
             accepted[rows] = verdicts

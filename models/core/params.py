@@ -16,7 +16,7 @@ class Param:
     """One parameter. A default of None means that training chooses the value."""
 
     name: str
-    kind: type[int] | type[float] | type[str]
+    kind: type[bool] | type[int] | type[float] | type[str]
     default: int | float | str | None
     help: str
     low: float = -math.inf
@@ -28,12 +28,20 @@ class Param:
         """The allowed values in words, for help texts and errors."""
         if self.kind is str:
             return f"one of {', '.join(self.choices)}" if self.choices else "text"
+        if self.kind is bool:
+            return "true or false"
         noun = "a whole number" if self.kind is int else "a number"
         return f"{noun} from {self.low:.10g} to {self.high:.10g}"
 
     def parse(self, given: object) -> Any:
         """Return the typed value of a JSON value or of command-line text. Raise MethodError if it is not allowed."""
-        value = self._as_text(given) if self.kind is str else self._as_number(given)
+        value: object
+        if self.kind is str:
+            value = self._as_text(given)
+        elif self.kind is bool:
+            value = given if isinstance(given, bool) else None
+        else:
+            value = self._as_number(given)
         if value is None:
             raise MethodError(f"must be {self.allowed}, not {reprlib.repr(given)}", field=f"params.{self.name}")
         return value

@@ -1,1 +1,1 @@
-"""How training scores a model on rows that it has held out."""
+"""How rows are held out and a model is scored on them, in training and in experiments alike."""

@@ -2,62 +2,59 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from models.core.data import Bools, Dataset, Floats, History, Ints
+from models.core.data import Dataset, Floats, Ints
 from models.core.method import Model
 from models.methods.baselines.popularity import like_counts
 from models.ranking.ordering import recommend
+from models.validation.cases import Case, Fold
+from models.validation.kinds import check_support, make_fold, named_kind
 from models.validation.metrics import TOP, ndcg, rmse, standard_error
-from models.validation.splits import choose_split, hold_out
+from models.validation.rows import Split
+from models.validation.splits import choose_split
 
 MIN_USERS = 20  # fewer give no score worth reporting
 MAX_USERS = 2000
 
-
-class Case(NamedTuple):
-    """One user's rows before and after the split."""
-
-    history: History
-    later: History
-
-    def eligible(self, n_items: int) -> Bools:
-        """Return which items are not in the history, and so may be recommended."""
-        unseen = np.ones(n_items, bool)
-        unseen[self.history.items] = False
-        return unseen
+_FOR_ANY_DATA = ("time", "last", "random")
+SPLITS = (*_FOR_ANY_DATA, "next-item", "next-basket", "session", "newcomers")
 
 
 @dataclass(frozen=True)
-class Holdout:
-    """A data set split into training and test rows, and the users to validate on."""
+class Holdout(Fold):
+    """The fold that training validates on, and the users whom it scores."""
 
-    split: str  # one of splits.KINDS
-    train: Dataset
-    test: Dataset
+    split: str  # one of SPLITS
     users: Ints  # in random order; each has a history and a later like
 
     def cases(self) -> Iterator[Case]:
         """Yield the case of each user to validate on."""
         for user in self.users:
-            yield Case(self.train.history(user), self.test.history(user))
+            yield self.case(user)
 
 
-def make_holdout(data: Dataset, seed: int, max_users: int = MAX_USERS, split: str | None = None) -> Holdout | None:
+def make_holdout(
+    data: Dataset, seed: int, max_users: int = MAX_USERS, split: str | None = None, repeats: bool = False
+) -> Holdout | None:
     """Split the data for validation. Return None if too few users have both a history and a later like."""
     split = split or choose_split(data)
-    held = hold_out(data, split, seed=seed)
-    has_history = np.bincount(data.users[~held], minlength=data.n_users) > 0
-    has_later_like = np.bincount(data.users[held], data.likes[held], data.n_users) > 0
+    if split not in _FOR_ANY_DATA:
+        check_support(data, split, "params.split")
+    fold = make_fold(data, Split(named_kind(split), seed=seed, repeats=repeats))
+    row_users = data.events.users
+    has_history = np.bincount(row_users[fold.rows.known], minlength=data.n_users) > 0
+    has_later_like = np.bincount(fold.test.users, fold.test.likes, data.n_users) > 0
     users = np.flatnonzero(has_history & has_later_like)
     if len(users) < MIN_USERS:
         return None
     users = np.random.default_rng(seed).permutation(users)[:max_users]
+    rows = fold.rows
     if split != "time":  # other users' rows tell nothing of the future, so the fit may as well have them
-        held &= np.isin(data.users, users)
-    return Holdout(split, data.select(~held), data.select(held), users)
+        rows = rows.only_for(np.isin(row_users, users))
+    return Holdout(data, rows, repeats, split, users)
 
 
 def validate(model: Model, holdout: Holdout) -> dict[str, Any]:
@@ -98,16 +95,11 @@ def summarise(holdout: Holdout, gains: Floats, rating_error: float | None) -> di
 def _popular_ndcg(holdout: Holdout) -> float:
     """Return the mean nDCG of the most liked items on the same users, as a baseline."""
     by_popularity = np.argsort(-like_counts(holdout.train), kind="stable")
-    gains = []
-    for case in holdout.cases():
-        popular = by_popularity[: TOP + len(case.history)]
-        eligible = case.eligible(len(by_popularity))
-        unseen = popular[eligible[popular]]
-        gains.append(_list_ndcg(unseen[:TOP], case))
+    gains = [_list_ndcg(case.first_eligible(by_popularity, TOP), case) for case in holdout.cases()]
     return float(np.mean(gains))
 
 
 def _list_ndcg(shown: Ints, case: Case) -> float:
     """Return the nDCG of one list, in which the user's later likes are the hits."""
-    hits = np.isin(shown, case.later.liked)
-    return float(ndcg(hits, len(case.later.liked)))
+    hits = np.isin(shown, case.wanted)
+    return float(ndcg(hits, len(case.wanted)))

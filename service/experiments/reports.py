@@ -1,6 +1,7 @@
 """Read an experiment's results at each level: the whole data set, a batch, a user."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -40,7 +41,7 @@ def page(store: Store, n: int, offset: int) -> dict[str, Any]:
 
 def _describe(row: Any, report_rows: Sequence[Any]) -> dict[str, Any]:
     fields = row._asdict()
-    design = fields.pop("design")
+    design = asdict(designs.Design(**fields.pop("design")))  # with the defaults of settings that are newer than it
     # A row's dictionary has the snapshot under its column's name. There is none until a run has read the data.
     snapshot = fields.pop("basis") or {"data": None, "scale": None, "batches": []}
     variants = _describe_variants(design.pop("variants"), report_rows)

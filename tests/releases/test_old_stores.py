@@ -6,6 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from service.experiments import requests
+from storage.values import timestamps
+from tests.support.experiments import run_queued
+
 FOLDER = Path(__file__).parent
 RELEASES = sorted(file.name.removesuffix(".sqlite.json.gz") for file in FOLDER.glob("*.sqlite.json.gz"))
 BACKUPS = sorted(file.name.removesuffix(".backup.gz") for file in FOLDER.glob("*.backup.gz"))
@@ -51,6 +55,23 @@ def test_an_old_store_opens_whole(release, old_store, cascade, open_api):
     assert_whole_and_retrained(api, recorded)
     assert api.call("GET", "/items", key=recorded["key"]).status == 200
     assert json.loads(cascade("migrate", "--json").stdout)["retrained_version"] is None
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("release", RELEASES)
+def test_an_old_schedule_still_runs(release, old_store, open_api, monkeypatch):
+    old_store(release)
+    api = open_api()
+    (schedule,) = api.ok("GET", "/admin/schedules")["items"]
+    due_at = timestamps.parse_timestamp(schedule["next_at"], future=True)
+    monkeypatch.setattr(timestamps, "now", lambda: due_at)
+    requests.start_due(api.store)
+    run_queued(api)
+    newest, *older = api.ok("GET", "/admin/experiments")["items"]
+    assert newest["status"] == "succeeded"
+    assert newest["schedule_id"] == schedule["schedule_id"]
+    assert newest["created_at"] == schedule["next_at"]
+    assert {experiment["repeats"] for experiment in (newest, *older)} == {False}
 
 
 @pytest.mark.parametrize("release", BACKUPS)

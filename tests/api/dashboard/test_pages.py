@@ -134,6 +134,7 @@ def test_forms_start_a_test_roll_back_and_train(api, admin):
 def test_the_experiment_form_refuses_schedules_and_starts(api, admin):
     planted.load(api)
     form = {"method": ["popular", "trending"], "trending.half_life": "0.1, 99", "name": "Mine", "every_hours": "24"}
+    form |= {"split": "next-basket", "repeats": "true"}
     refused = admin.post("/experiments/new", form)
     assert refused.status_code == 422
     assert "params.half_life: must be" in refused.text
@@ -142,6 +143,8 @@ def test_the_experiment_form_refuses_schedules_and_starts(api, admin):
     (schedule,) = api.ok("GET", "/admin/schedules")["items"]
     assert schedule["next_at"] == "2024-05-01T10:30:00Z"
     assert len(schedule["design"]["variants"]) == 3
+    assert schedule["design"]["split"] == "next-basket"
+    assert schedule["design"]["repeats"] is True
     assert "every 24 hours" in admin.get("/experiments").text
 
     started = admin.post("/experiments/new", {"study": "drift"}, follow_redirects=True)

@@ -131,6 +131,29 @@ def trending_with(params):
 
 
 @on_sqlite
+def test_with_repeats_lists_offer_the_users_own_items(api, cascade):
+    planted.load(api)
+    rated = {(row["user_id"], row["item_id"]) for row in planted.ratings()}
+
+    def listed_own_items(url):
+        listed = {(row["user_id"], row["item_id"]) for row in exported(api, url, "lists")}
+        held_out = {(row["user_id"], row["item_id"]) for row in exported(api, url, "ratings")}
+        return listed & (rated - held_out)
+
+    body = {"methods": ["popular"], "split": "next-item"}
+    plain = run_experiment(api, body)
+    with_repeats = run_experiment(api, body | {"repeats": True})
+    assert api.ok("GET", plain)["repeats"] is False
+    assert api.ok("GET", with_repeats)["repeats"] is True
+    assert not listed_own_items(plain)
+    assert listed_own_items(with_repeats)
+
+    assert "with repeats" in cascade("evaluate", "--method", "popular", "--split", "newcomers", "--repeats").stdout
+    assert listed_own_items("/admin/experiments/3")
+    assert "needs a user who has" in cascade("evaluate", "--split", "next-basket", code=1).stderr
+
+
+@on_sqlite
 def test_bad_designs_are_refused_at_once(api, cascade):
     huge_grid = {name: list(range(999)) for name in "abcdef"}
     cases = [
@@ -140,6 +163,7 @@ def test_bad_designs_are_refused_at_once(api, cascade):
         (trending_with(huge_grid), "methods"),
         ({"split": "sideways"}, "split"),
         ({"split": "kfold", "folds": 1}, "folds"),
+        ({"repeats": "often"}, "repeats"),
         ({"name": "a\0b"}, "name"),
     ]
     for body, field in cases:

@@ -5,11 +5,14 @@ import pytest
 
 from cascade_errors import MethodError
 from evaluation.experiments import design, experiment
-from evaluation.experiments.splits import KINDS, Split
 from evaluation.experiments.trial import run_trial
 from evaluation.generators import drift
 from models import registry
+from models.core.events import Events
 from models.core.method import Method, Model
+from models.validation.kinds import KINDS, make_fold
+from models.validation.rows import Split
+from tests.support.shop import shop
 
 DATA = drift.generate(users=40, items=120, per_step=5, steps=4, changes=[3])
 
@@ -20,7 +23,7 @@ def pairs(users, items):
 
 def folds_of(kind, n_folds):
     split = Split(kind, n_folds, share=0.2, seed=0)
-    return [split.rows(DATA, fold) for fold in range(n_folds)]
+    return [make_fold(DATA, split, number).rows for number in range(n_folds)]
 
 
 def plan(**settings):
@@ -40,7 +43,7 @@ class SpyModel(Model):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_no_test_row_reaches_a_fit_or_a_history(kind):
-    setup, batches = experiment.prepare(DATA, plan(split=kind, folds=3))
+    setup, batches = experiment.prepare(shop(), plan(split=kind, folds=3))
     assert len(batches) == 3
     fits = []
 
@@ -62,9 +65,9 @@ def test_no_test_row_reaches_a_fit_or_a_history(kind):
 
 def test_other_test_ratings_change_no_answer_of_the_default_method():
     setup, _ = experiment.prepare(DATA, plan(split="last"))
-    is_test = setup.split.rows(DATA, 0).test
+    is_test = make_fold(DATA, setup.split).rows.test
     other_ratings = np.where(is_test, 6 - DATA.ratings, DATA.ratings)
-    other_data = replace(DATA, ratings=other_ratings, likes=DATA.scale.likes(other_ratings))
+    other_data = DATA.with_events(Events.of(DATA.scale.like, DATA.users, DATA.items, other_ratings, DATA.times))
     method = registry.find(registry.DEFAULT)
     one = run_trial(setup, method, {}, 0)
     other = run_trial(replace(setup, data=other_data), method, {}, 0)
@@ -86,9 +89,9 @@ def test_leave_one_out_takes_another_row_of_each_user_in_each_fold():
 
 
 def test_splits_by_time_learn_nothing_of_the_future():
-    for train, test in folds_of("time", 3):
+    for train, _, test in folds_of("time", 3):
         assert DATA.times[train].max() < DATA.times[test].min()
-    for train, test in folds_of("last", 3):
+    for train, _, test in folds_of("last", 3):
         for user in range(DATA.n_users):
             own = DATA.users == user
             assert DATA.times[train & own].max() < DATA.times[test & own].min()
@@ -97,18 +100,30 @@ def test_splits_by_time_learn_nothing_of_the_future():
 def test_prequential_learns_a_steps_hold_out_at_the_next_step():
     first_midnight = DATA.times.min() // 86_400 * 86_400
     steps = (DATA.times - first_midnight) // drift.STEP_SECONDS
-    for step, (train, test) in enumerate(folds_of("prequential", 4)):
+    for step, (train, _, test) in enumerate(folds_of("prequential", 4)):
         assert set(steps[test]) == {step}
         np.testing.assert_array_equal(train | test, steps <= step)
         assert train[steps < step].all()
 
 
 def test_a_split_by_time_needs_timestamps_and_the_default_does_not():
-    undated = replace(DATA, times=np.full(len(DATA), np.nan))
+    undated = DATA.with_events(Events.of(DATA.scale.like, DATA.users, DATA.items, DATA.ratings))
     with pytest.raises(MethodError, match="needs timestamps"):
         experiment.prepare(undated, plan(split="time"))
     setup, _ = experiment.prepare(undated, plan())
     assert setup.split.kind == "holdout"
+
+
+def test_a_held_out_repeat_is_a_hit_only_when_repeats_are_scored():
+    users = np.repeat(np.arange(4), 3)
+    items = np.tile([0, 1, 0], 4)
+    data = DATA.with_events(Events.of(DATA.scale.like, users, items, times=np.arange(12), strengths=0.5))
+    setup, _ = experiment.prepare(data, plan(split="next-item", repeats=True, k=2))
+    trial = run_trial(setup, registry.find("popular"), {}, 0)
+    assert trial.ratios["hit_rate"].value() == 1
+    assert trial.ratios["serendipity"].value() == 0
+    with pytest.raises(MethodError, match="only with the option repeats"):
+        experiment.prepare(data, plan(split="next-item"))
 
 
 def test_processes_give_the_same_results(monkeypatch):

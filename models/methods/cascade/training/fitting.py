@@ -28,9 +28,11 @@ from models.methods.cascade.training.tuning import GAMMAS, PENALTIES, choose_gam
 from models.methods.cascade.user_context import SimilarityContext
 from models.numerics.parallel import mapping_with, parallel_map
 from models.numerics.svm import Boundaries, fit_boundaries
-from models.validation.holdout import MIN_USERS, Case, make_holdout, summarise
+from models.validation.cases import Case
+from models.validation.holdout import MIN_USERS, SPLITS, make_holdout, summarise
+from models.validation.kinds import make_fold
 from models.validation.metrics import rmse
-from models.validation.splits import KINDS, hold_out
+from models.validation.rows import Split
 
 VALIDATION_USERS = 3000
 EARLIER_FOLDS = 4
@@ -122,7 +124,7 @@ def _earlier_fold(
     data: Dataset, content: Content, features: csr_array, svms: Boundaries, penalty: float, seed: int, share: float
 ) -> ValidationFold:
     """Return the fold that training would have built when only the oldest `share` of the rows had arrived."""
-    oldest = data.select(~hold_out(data, "time", 1 - share))
+    oldest = make_fold(data, Split("time", share=1 - share)).train
     holdout = make_holdout(oldest, seed, VALIDATION_USERS // 2, "time")
     if holdout is None:
         return ValidationFold()
@@ -147,7 +149,7 @@ def _unrated_folds(
     lists = []
     for case in _cases_without_later_rows(data):
         context = SimilarityContext(models.similarity, svms, data.scale, case.history)
-        lists.append(unrated_list(context, items, case.later.liked))
+        lists.append(unrated_list(context, items, case.wanted))
     return [lists]
 
 
@@ -178,7 +180,7 @@ CASCADE = Method(
         Param("nu", float, 0.8, "The share of a user's likes that may lie outside the SVM's own boundary.", 0.01, 0.99),
         Param("gamma", float, None, "How narrow the SVM's kernel is in taste space.", 0.01, 16),
         Param("regularisation", float, None, "The penalty on EASE's neighbourhood weights.", 1, 1e6),
-        Param("split", str, None, "How validation rows are held out.", choices=KINDS),
+        Param("split", str, None, "How validation rows are held out.", choices=SPLITS),
     ),
     validates=True,
 )

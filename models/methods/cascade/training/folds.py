@@ -16,7 +16,7 @@ from models.methods.cascade.signals.timeline import fit_timeline
 from models.methods.cascade.training.batches import CandidateList
 from models.methods.cascade.user_context import SimilarityContext, UserContext
 from models.numerics.svm import Boundaries
-from models.validation.holdout import Case
+from models.validation.cases import Case
 
 HIDDEN_PARTS = 5  # a fold for unrated items hides one of this many parts of the items
 MAX_UNRATED_LISTS = 1000  # in each such fold
@@ -40,9 +40,9 @@ def build_fold(models: SignalModels, svms: Boundaries, scale: Scale, cases: Iter
         context = UserContext(models, svms, scale, case.history)
         items = context.candidates(case.eligible(models.n_trained_items))
         similarity, penalties = context.similarity_signals(items)
-        hits = np.isin(items, later.liked)
+        hits = np.isin(items, case.wanted)
         n_likes = len(context.liked)
-        n_later_likes = len(later.liked)
+        n_later_likes = len(case.wanted)
 
         rated = models.similarity.is_rated(items)
         signals = context.rated_signals(items[rated], similarity[rated])

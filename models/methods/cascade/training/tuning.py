@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from models.features.taste import TasteSpace
 from models.methods.cascade.signals.collaborative import fit_ease
+from models.methods.cascade.signals.weighted_history import tried
 from models.numerics.neighbours import neighbour_scores
 from models.numerics.sparse import CsrArrays
 from models.numerics.svm import newest_likes, rbf
@@ -27,12 +28,12 @@ def choose_penalty(holdout: Holdout, features: csr_array, options: tuple[float, 
         n_items = len(graph)
         depth = min(5 * TOP, n_items)
         total = 0.0
-        for history, later in islice(holdout.cases(), USERS):
-            scores = neighbour_scores(graph, history.items, np.ones(len(history)), n_items)
-            scores[history.items] = -np.inf
-            voted = np.flatnonzero(scores > 0)
+        for case in islice(holdout.cases(), USERS):
+            voters = case.history.items[tried(case.history)]
+            scores = neighbour_scores(graph, voters, np.ones(len(voters)), n_items)
+            voted = np.flatnonzero((scores > 0) & case.eligible(n_items))
             best = voted[np.argsort(-scores[voted])[:depth]]
-            total += float(ndcg(np.isin(best, later.liked), len(later.liked), depth))
+            total += float(ndcg(np.isin(best, case.wanted), len(case.wanted), depth))
         return total
 
     fits = ((penalty, fit_ease(holdout.train, features, penalty)) for penalty in options)
@@ -43,9 +44,9 @@ def choose_gamma(holdout: Holdout, taste: TasteSpace, options: tuple[float, ...]
     """Return the kernel width under which a user's likes are most often denser at a later like than at a random row."""
     random_vectors = taste.take(np.random.default_rng(seed).choice(holdout.train.items, 200))
     wins = np.zeros(len(options))
-    for history, later in islice(holdout.cases(), USERS):
-        liked_vectors = taste.take(newest_likes(history))
-        later_vectors = taste.take(newest_likes(later))
+    for case in islice(holdout.cases(), USERS):
+        liked_vectors = taste.take(newest_likes(case.history))
+        later_vectors = taste.take(newest_likes(case.later))
         for at, gamma in enumerate(options):
             later_densities = rbf(later_vectors, liked_vectors, gamma).sum(axis=1)
             random_densities = rbf(random_vectors, liked_vectors, gamma).sum(axis=1)
