@@ -11,20 +11,21 @@ from typing import Any
 import sqlalchemy as sa
 
 from storage.db.database import upsert
+from storage.db.incoming import is_among
 from storage.schema.tables import attribute_counts
 
 Counts = Counter[tuple[str, str | None]]  # by name and type
 
-_MAX_LOOKUPS = 10_000  # a statement takes only so many parameters
-
 
 def read(connection: sa.Connection, kind: str, names: Collection[str] | None = None) -> Counts:
-    """Return the counts of at least these attributes of "items" or "users", or of all."""
+    """Return the counts of these attributes of "items" or "users", or of all."""
     query = sa.select(attribute_counts.c.name, attribute_counts.c.counts).where(attribute_counts.c.kind == kind)
-    if names is not None and len(names) <= _MAX_LOOKUPS:
-        query = query.where(attribute_counts.c.digest.in_([digest(name) for name in names]))
+    params: dict[str, Any] = {}
+    if names is not None:
+        is_wanted, params = is_among(connection.dialect, attribute_counts.c.digest, [digest(name) for name in names])
+        query = query.where(is_wanted)
     counts: Counts = Counter()
-    for name, by_type in connection.execute(query):
+    for name, by_type in connection.execute(query, params):
         for value_type, count in by_type.items():
             counts[name, value_type] = count
     return counts

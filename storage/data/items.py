@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from cascade_errors import NotFoundError
 from storage.db.database import Row, upsert
-from storage.db.incoming import Incoming, declare
+from storage.db.incoming import Incoming, declare, is_among
 from storage.operations import state
 from storage.schema.tables import Id, items
 
@@ -18,7 +18,6 @@ INCOMING = declare("items", id=Id, attributes=sa.Text, hidden=sa.Boolean)
 _HIDDEN = sa.or_(items.c.hidden, items.c.missing)
 _SHOWN = sa.not_(sa.or_(_HIDDEN, items.c.deleted))
 _CATALOGUE = sa.select(items.c.item_id, items.c.attributes, _SHOWN.label("shown"))
-_IDS_PER_UPDATE = 10_000
 _BLANK = {"attributes": "{}", "hidden": False, "missing": False, "deleted": False}
 
 # Items as the API and exports show them.
@@ -81,10 +80,9 @@ def hide_missing(connection: sa.Connection, listed: Container[str]) -> int:
     revision = _next_revision(connection)
     present = connection.scalars(sa.select(items.c.item_id).where(~items.c.missing, ~items.c.deleted))
     absent = [item_id for item_id in present if item_id not in listed]
-    for start in range(0, len(absent), _IDS_PER_UPDATE):
-        is_absent = items.c.item_id.in_(absent[start : start + _IDS_PER_UPDATE])
-        connection.execute(items.update().where(is_absent).values(missing=True, revision=revision))
     if absent:
+        is_absent, params = is_among(connection.dialect, items.c.item_id, absent)
+        connection.execute(items.update().where(is_absent).values(missing=True, revision=revision), params)
         state.update(connection, catalogue_revision=revision)
     return len(absent)
 
@@ -108,8 +106,9 @@ def get(connection: sa.Connection, item_id: str) -> Row:
 
 def attributes_of(connection: sa.Connection, item_ids: Collection[str]) -> dict[str, str]:
     """Return the attributes of those of these items that are stored, by id."""
-    query = sa.select(items.c.item_id, items.c.attributes).where(items.c.item_id.in_(item_ids))
-    return dict(connection.execute(query).all())
+    is_wanted, params = is_among(connection.dialect, items.c.item_id, item_ids)
+    query = sa.select(items.c.item_id, items.c.attributes).where(is_wanted)
+    return dict(connection.execute(query, params).all())
 
 
 def delete(connection: sa.Connection, item_id: str) -> None:

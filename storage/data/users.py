@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from cascade_errors import NotFoundError
 from storage.data import deletions
 from storage.db.database import Row, upsert
-from storage.db.incoming import Incoming, batch, declare
+from storage.db.incoming import Incoming, batch, declare, is_among
 from storage.db.locks import advisory_key
 from storage.evaluation import user_records
 from storage.schema.tables import Id, users
@@ -62,7 +62,8 @@ def merge(connection: sa.Connection, incoming: Incoming) -> dict[str, int]:
 
 def attributes_of(connection: sa.Connection, user_ids: Collection[str]) -> dict[str, str]:
     """Return the attributes of those of these users that are stored, by id."""
-    return dict(connection.execute(LISTED.where(users.c.user_id.in_(user_ids))).all())
+    is_wanted, params = is_among(connection.dialect, users.c.user_id, user_ids)
+    return dict(connection.execute(LISTED.where(is_wanted), params).all())
 
 
 def deleted_among(connection: sa.Connection, user_ids: Collection[str]) -> set[str]:

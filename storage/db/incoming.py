@@ -1,6 +1,6 @@
 """Rows on their way in, as something to SELECT from, so that one statement merges a request or a whole file."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -36,6 +36,19 @@ def batch(dialect: sa.Dialect, table: sa.Table, rows: Sequence[Sequence[object]]
     """Return a request's rows as one JSON parameter, which needs no temporary table and fits any number of rows."""
     as_json = orjson.dumps(rows, default=tuple).decode()  # orjson does not take a named tuple for a tuple
     return Incoming(_json_rows(dialect, table), {"rows": as_json})
+
+
+def is_among(
+    dialect: sa.Dialect, column: sa.Column[str], values: Collection[str]
+) -> tuple[sa.ColumnElement[bool], dict[str, Any]]:
+    """Return the condition that a column has one of these values, and the parameters that it needs.
+
+    Unlike a plain IN, it takes any number of values. SQLite binds thousands of named parameters in quadratic time.
+    """
+    if dialect.name == "sqlite":
+        listed = sa.text("SELECT value FROM json_each(:among)").bindparams(among="[]").columns(value=sa.Text)
+        return column.in_(listed), {"among": orjson.dumps(list(values)).decode()}
+    return column == sa.any_(sa.bindparam("among", type_=sa.ARRAY(sa.Text))), {"among": list(values)}
 
 
 @contextmanager

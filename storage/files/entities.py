@@ -10,7 +10,7 @@ import polars as pl
 
 from cascade_errors import InvalidError
 from storage.files.columns.attribute_names import attribute_names
-from storage.files.columns.attributes import UNREADABLE, read_attribute
+from storage.files.columns.attributes import are_unreadable, read_attribute
 from storage.files.columns.fields import ENTITIES, Fields, find_column
 from storage.files.columns.ids import read_ids
 from storage.files.faults import Fault
@@ -58,8 +58,7 @@ def read_entities(
         column_type, values = read_attribute(table, column, given_types.get(column), stored_types.get(name), options)
         types[column] = column_type
         attributes[name] = values
-        unreadable = pl.Series([value is UNREADABLE for value in values])
-        faults.append(Fault(unreadable, f"is not a valid {column_type} value", column, column))
+        faults.append(Fault(are_unreadable(values), f"is not a valid {column_type} value", column, column))
 
     encoded, encoding_fault = _encode(table, columns.get("attributes"), attributes, types)
     faults.append(encoding_fault)

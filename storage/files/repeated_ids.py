@@ -5,6 +5,7 @@ from typing import Any
 import orjson
 import polars as pl
 
+from cascade_errors import InvalidError
 from storage.files.parsed_file import ParsedFile
 from storage.values.attributes import encode_checked
 
@@ -24,7 +25,11 @@ def combine_repeated_ids(parsed: ParsedFile) -> pl.DataFrame:
             combined[row["id"]] = row
             continue
         conflict = conflict or _describe_conflict(earlier, row)
-        combined[row["id"]] = _combine(earlier, row)
+        try:
+            combined[row["id"]] = _combine(earlier, row)
+        except InvalidError as error:
+            cause = f"with line {row['line']}, those of {row['id']!r} would {error.message}"
+            raise InvalidError(cause, error.field) from None
     if conflict:
         parsed.notes["warnings"].append(conflict)
     repeated = pl.DataFrame(list(combined.values()), schema=parsed.rows.schema)

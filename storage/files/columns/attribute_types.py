@@ -42,7 +42,7 @@ def infer_type(table: Table, column: str, cells: pl.Series) -> str:
         return "text" if numerals.str.contains(CODE).any() else "number"
     if cells.str.contains(_JSON_OBJECT).all() and (cells != "{}").any():
         return "json"
-    if cells.str.contains(_FULL_YEAR).all() and are_dates(cells):
+    if _are_full_dates(cells):
         return "date"
     if all(lists.is_bracketed(cell) for cell in cells):
         lengths = _vector_lengths(cells)
@@ -54,6 +54,17 @@ def infer_type(table: Table, column: str, cells: pl.Series) -> str:
     if 2 * number_count >= len(cells) or cells.str.contains(_AMOUNT).all():
         _warn_of_near_numbers(table, column, cells)
     return "text"
+
+
+def infer_string_type(table: Table, column: str, cells: pl.Series) -> str:
+    """Return the type of a column of JSON or Parquet strings. Those formats have numbers, so a quoted one is text."""
+    if name_key(column) not in _PROSE_COLUMNS and _are_full_dates(cells):
+        return "date"
+    return "tags" if are_tags(table, column, cells) else "text"
+
+
+def _are_full_dates(cells: pl.Series) -> bool:
+    return not cells.is_empty() and cells.str.contains(_FULL_YEAR).all() and are_dates(cells)
 
 
 def are_tags(table: Table, column: str, cells: pl.Series) -> bool:

@@ -11,7 +11,15 @@ import orjson
 import polars as pl
 
 from storage.files.columns import lists
-from storage.files.columns.attribute_types import CODE, are_infinite, are_tags, bare_numerals, infer_type, is_list_name
+from storage.files.columns.attribute_types import (
+    CODE,
+    are_infinite,
+    are_tags,
+    bare_numerals,
+    infer_string_type,
+    infer_type,
+    is_list_name,
+)
 from storage.files.columns.cells import keep_where
 from storage.files.columns.dates import read_dates
 from storage.files.columns.numbers import plain_numbers
@@ -56,6 +64,11 @@ def read_attribute(
     return column_type, _read_as(table, column, cells, column_type, options)
 
 
+def are_unreadable(values: list[Any]) -> pl.Series:
+    """Return which of a column's values are UNREADABLE."""
+    return pl.Series([value is UNREADABLE for value in values], dtype=pl.Boolean)
+
+
 def _holds_lists(table: Table, column: str, cells: pl.Series) -> bool:
     """Return whether both the name and the cells show lists. Earlier files may have had only one tag in each row."""
     return is_list_name(column) and are_tags(table, column, cells.drop_nulls())
@@ -63,7 +76,7 @@ def _holds_lists(table: Table, column: str, cells: pl.Series) -> bool:
 
 def _own_type(table: Table, column: str, cells: pl.Series) -> str:
     if table.is_typed:
-        return "tags" if are_tags(table, column, cells.drop_nulls()) else "text"
+        return infer_string_type(table, column, cells.drop_nulls())
     return infer_type(table, column, _present(cells).drop_nulls())
 
 
@@ -82,14 +95,15 @@ def _read_as(table: Table, column: str, cells: pl.Series, column_type: str, opti
         return _read_numbers(table, column, present, options.decimal)
     if column_type == "date":
         times = read_dates(table, column, present, options.date_order)
-        return [_stored_date(cell, time) for cell, time in zip(present, times, strict=True)]
+        time_of = dict(zip(present.to_list(), times.to_list(), strict=True))
+        return _parse_each(lambda cell: _stored_date(cell, time_of[cell]), present)
     return _parse_each(_PARSERS[column_type], present)
 
 
 def _read_as_stored(table: Table, column: str, cells: pl.Series, stored_type: str, options: ReadOptions) -> list[Any]:
     """Read each cell as the stored type if it fits, and the others as a column of their own."""
     values = _read_as(table, column, cells, stored_type, options)
-    is_misfit = pl.Series([value is UNREADABLE for value in values])
+    is_misfit = are_unreadable(values)
     if stored_type == "number":
         is_misfit |= bare_numerals(cells).str.contains(CODE).fill_null(False)
         is_misfit &= ~are_infinite(cells).fill_null(False)
@@ -124,26 +138,22 @@ def _read_typed(cells: pl.Series, is_literal: pl.Series, stored_type: str | None
         column_type = "json" if has_objects else "tags"
     if counts.keys() - {column_type, None}:
         values = [as_type(value, column_type) for value in values]
+        if column_type not in ("text", "tags"):
+            for index in (~is_literal & _present(cells).is_null()).arg_true():
+                values[index] = None
     return column_type, values
 
 
 def _read_numbers(table: Table, column: str, cells: pl.Series, decimal: str | None) -> list[Any]:
     plain = plain_numbers(table, column, bare_numerals(cells), decimal)
-    values: list[Any] = []
-    for cell, text in zip(cells, plain, strict=True):
-        if cell is None:
-            values.append(None)
-        elif text is None:
-            values.append(UNREADABLE)
-        else:
-            values.append(_parse(lists.number, text))
+    values = _parse_each(lists.number, plain)
+    for index in (cells.is_not_null() & plain.is_null()).arg_true():
+        values[index] = UNREADABLE
     return values
 
 
-def _stored_date(cell: str | None, time: int | None) -> Any:
+def _stored_date(cell: str, time: int | None) -> Any:
     """Return a date as ISO 8601 text, which sorts as dates do. A time of day is kept unless it is midnight."""
-    if cell is None:
-        return None
     if time is None or not _FIRST_DATE <= time <= _LAST_DATE:
         return UNREADABLE
     if _ISO_WITH_TIME.match(cell):
@@ -152,7 +162,9 @@ def _stored_date(cell: str | None, time: int | None) -> Any:
 
 
 def _parse_each(parser: Callable[[str], Any], cells: pl.Series) -> list[Any]:
-    return [_parse(parser, cell) if cell else None for cell in cells]
+    """Parse each cell that is not empty. Equal cells, of which most columns have many, are parsed once."""
+    parsed = {cell: _parse(parser, cell) for cell in cells.unique().to_list() if cell}
+    return [parsed.get(cell) for cell in cells.to_list()]
 
 
 def _parse(parser: Callable[[str], Any], cell: str) -> Any:

@@ -160,6 +160,11 @@ def test_a_json_column_takes_its_usual_type_and_an_attributes_object_is_exact():
     assert attributes(parsed) == [{"x": 12}, {"x": 12}, {"x": "a|b"}]
 
 
+def test_json_strings_may_be_dates_or_stand_for_no_number():
+    parsed = read('{"id": 1, "day": "14.03.2024", "n": "n/a", "zip": "10002"}\n{"id": 2, "day": "2.11.2023", "n": 1}\n')
+    assert attributes(parsed) == [{"day": "2024-03-14", "zip": "10002"}, {"day": "2023-11-02", "n": 1}]
+
+
 def test_users_are_never_hidden():
     assert read("user,hidden\nann,t\n", "users").rows.select("attributes", "hidden").rows() == [
         ('{"hidden":true}', None)
