@@ -87,11 +87,13 @@ def stored_types(
     return usual_types(counts)
 
 
-def forget(connection: Any, storage: ModuleType, entity_id: str) -> None:
-    """Take an entity that is about to be deleted out of the counts of attributes."""
+def delete(connection: Any, storage: ModuleType, entity_id: str) -> Any:
+    """Delete an entity and take its attributes out of the counts. Returns what the storage's `delete` does."""
     differences: Counts = Counter()
     differences.subtract(_counts_of(connection, storage, [entity_id]))
-    attribute_counts.add(connection, storage.KIND, differences)
+    outcome = storage.delete(connection, entity_id)
+    attribute_counts.add(connection, storage.KIND, differences)  # last, as a restore locks the tables in this order
+    return outcome
 
 
 def _counts_of(connection: Any, storage: ModuleType, ids: Sequence[str]) -> Counts:

@@ -94,8 +94,7 @@ def delete(store: Store, kind: Kind, entity_id: str) -> None:
     """
     with store.write() as connection:
         kind.storage.lock(connection)
-        attribute_updates.forget(connection, kind.storage, entity_id)
-        known = kind.storage.delete(connection, entity_id)
+        known = attribute_updates.delete(connection, kind.storage, entity_id)
     if kind is USERS and not known:
         raise NotFoundError(f"no user {entity_id!r}; the deletion is recorded all the same", kind.id_field)
 
