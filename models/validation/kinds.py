@@ -48,7 +48,7 @@ KINDS = {
     ),
     "newcomers": Kind(
         request_splits.newcomers,
-        "Users unknown to training, after one to five likes",
+        "New users, after a few likes",
         needs="a user who likes at least two items",
     ),
 }
