@@ -26,7 +26,11 @@ _KEEP_UNUSED_SECONDS = 30 * 86_400
 def kernel(function: F, nogil: bool = True) -> F:
     """Compile the function on its first call. Without a writable cache folder, each process compiles it again."""
     folder = _cache_folder()
-    compiler = numba.njit(cache=folder is not None, nogil=nogil, fastmath=_FAST_MATH, error_model="numpy")
+    # A kernel that another calls is always inlined. Otherwise it exists twice, alone and inside its caller's cache
+    # file, with its sums in different orders, and a model would depend on whether the kernels were just compiled.
+    compiler = numba.njit(
+        cache=folder is not None, nogil=nogil, fastmath=_FAST_MATH, error_model="numpy", forceinline=True
+    )
     # Numba reads its setting when a function is decorated. Other libraries' kernels keep their own place.
     settings: Any = numba.config
     usual = settings.CACHE_DIR

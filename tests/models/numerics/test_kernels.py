@@ -1,4 +1,4 @@
-"""The cache of compiled kernels, in processes that run a small copy of `models/`."""
+"""The cache of compiled kernels, in processes of their own. Most run a small copy of `models/`."""
 
 import os
 import shutil
@@ -18,6 +18,17 @@ def scaled(number):
     return FACTOR * number
 """
 PROGRAM = "from models.scaled import scaled; print(scaled(10), sum(scaled.stats.cache_hits.values()))"
+AFFINITY = """
+import numpy as np
+from models.features.taste import RANK
+from models.methods.cascade.signals.affinity import fit_affinity
+from tests.support.cases import two_camps
+
+data = two_camps()
+start = np.random.default_rng(0).standard_normal((data.n_items, RANK), np.float32) / 8
+sources, _, _ = fit_affinity(data, np.zeros(len(data), np.float32), start, seed=0)
+print(sources.tolist())
+"""
 
 
 @pytest.fixture
@@ -65,3 +76,11 @@ def test_a_kernel_runs_where_no_cache_folder_is_writable(source, tmp_path):
     blocked.touch()
     assert run(source, blocked / "numba", blocked / "user") == (20, False)
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_a_kernel_that_calls_another_gives_the_same_numbers_compiled_as_cached(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-c", AFFINITY]
+    compiled = subprocess.check_output(command, env=environment)
+    cached = subprocess.check_output(command, env=environment)
+    assert compiled == cached

@@ -13,15 +13,12 @@ pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
 def outcomes(cascade):
-    """Train, evaluate and recommend. Return the results that must be exact, the scores and the predicted ratings."""
+    """Train, evaluate and recommend. Return the results."""
     version = json.loads(cascade("train", "--json").stdout)
     experiment = cascade("evaluate", "--method", "item-knn", "--split", "kfold", "--folds", 3, "--json")
     metrics = json.loads(experiment.stdout)["results"][0]["metrics"]
     rows = list(csv.DictReader(cascade("recommend", "--all").stdout.splitlines()))
-    scores = [float(row.pop("score")) for row in rows]
-    ratings = [float(row.pop("predicted_rating")) for row in rows]
-    exact = {"checksum": version["checksum"], "ndcg": metrics["ndcg"], "rmse": metrics["rmse"], "rows": rows}
-    return exact, scores, ratings
+    return {"checksum": version["checksum"], "ndcg": metrics["ndcg"], "rmse": metrics["rmse"], "rows": rows}
 
 
 def kill_a_busy_worker(scheduler):
@@ -34,15 +31,14 @@ def kill_a_busy_worker(scheduler):
 
 def test_a_cluster_that_loses_a_worker_gives_the_results_of_one_machine(api, cascade, variables):
     planted.load(api)
-    exact, scores, ratings = outcomes(cascade)
+    on_one_machine = outcomes(cascade)
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(**options) as cluster, Client(cluster, set_as_default=False) as client:
         first_workers = set(client.nthreads())
         killer = threading.Thread(target=kill_a_busy_worker, args=[cluster.scheduler])
         killer.start()
         variables["CASCADE_SCHEDULER"] = cluster.scheduler_address
-        # A kernel may round its last digit otherwise where it was just compiled than where it came from the cache.
-        assert outcomes(cascade) == (exact, pytest.approx(scores, abs=2e-5), pytest.approx(ratings, abs=1.1e-3))
+        assert outcomes(cascade) == on_one_machine
         killer.join()
         lost_workers = first_workers - set(client.nthreads())
         assert len(lost_workers) == 1
