@@ -129,9 +129,7 @@ def _candidates(
 
 def _union(items: Ints, more: Ints) -> Ints:
     """Return each item once, in the first array's type, for which the kernels are already compiled."""
-    both = np.sort(np.concatenate([items, more], dtype=items.dtype))
-    is_first = np.diff(both, prepend=-1) > 0
-    return both[is_first]
+    return np.union1d(items, more).astype(items.dtype)
 
 
 def _in_long_tail(loaded: LoadedModel, items: Ints) -> Bools:

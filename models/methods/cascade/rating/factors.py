@@ -145,41 +145,16 @@ def _posterior(
     covariance = (moments / noise + 1 / prior variances)⁻¹
     mean = covariance·(sums / noise + prior mean / prior variances)
     """
-    matrix = np.empty((SIZE, SIZE))
+    precision = np.empty((SIZE, SIZE))
     weighted_sums = np.empty(SIZE)
     for i in range(SIZE):
         for j in range(SIZE):
-            matrix[i, j] = moments[i, j] / noise
-        matrix[i, i] += 1 / prior_variances[i]
+            precision[i, j] = moments[i, j] / noise
+        precision[i, i] += 1 / prior_variances[i]
         weighted_sums[i] = sums[i] / noise + prior_mean[i] / prior_variances[i]
-    _invert(matrix)
-    mean = np.empty(SIZE, np.float32)
-    covariance = np.empty((SIZE, SIZE), np.float32)
-    for i in range(SIZE):
-        total = 0.0
-        for j in range(SIZE):
-            total += matrix[i, j] * weighted_sums[j]
-            covariance[i, j] = matrix[i, j]
-        mean[i] = total
-    return mean, covariance
-
-
-@kernel
-def _invert(matrix: Floats) -> None:
-    """Invert a positive definite matrix in place, by Gauss-Jordan. At this size LAPACK's call costs more."""
-    pivot_row = np.empty(SIZE)
-    for pivot in range(SIZE):
-        scale = 1 / matrix[pivot, pivot]
-        matrix[pivot, pivot] = 1
-        for j in range(SIZE):
-            pivot_row[j] = matrix[pivot, j] * scale
-        for i in range(SIZE):
-            factor = matrix[i, pivot]
-            matrix[i, pivot] = 0
-            for j in range(SIZE):
-                matrix[i, j] -= factor * pivot_row[j]
-        for j in range(SIZE):
-            matrix[pivot, j] = pivot_row[j]
+    covariance = np.linalg.inv(precision)
+    mean = covariance @ weighted_sums
+    return mean.astype(np.float32), covariance.astype(np.float32)
 
 
 @kernel
