@@ -1,6 +1,5 @@
 """A row of numbers for each item, which follows the catalogue without copying the trained array."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,6 @@ from numpy.typing import NDArray
 from models.core.data import Ints
 from models.core.parts import Part
 from models.numerics.kernels import brief_kernel
-
-Table = tuple[NDArray[Any], Ints, NDArray[Any]]
 
 
 class ItemTable(Part):
@@ -26,14 +23,9 @@ class ItemTable(Part):
         rows = np.ascontiguousarray(rows)
         return cls(rows, np.empty(0, np.int32), rows[:0].copy())
 
-    @cached_property
-    def arrays(self) -> Table:
-        """The table as a kernel takes it."""
-        return self.trained, self.changed, self.changes
-
     def take(self, items: Ints) -> NDArray[Any]:
         """Return the items' current rows. An unknown item gets zeros."""
-        return take(self.arrays, np.ascontiguousarray(items, np.int32))
+        return _take(self.trained, self.changed, self.changes, np.ascontiguousarray(items, np.int32))
 
     def with_rows(self, items: Ints, rows: NDArray[Any]) -> "ItemTable":
         """Return the table with these rows replaced or added. Of two rows for one item, the later holds."""
@@ -52,18 +44,15 @@ class ItemTable(Part):
 
 
 @brief_kernel
-def take(table: Table, items: Ints) -> NDArray[Any]:
-    """Do as `ItemTable.take` does, for other kernels."""
-    trained, changed, changes = table
+def _take(trained: NDArray[Any], changed: Ints, changes: NDArray[Any], items: Ints) -> NDArray[Any]:
     rows = np.zeros((len(items), trained.shape[1]), trained.dtype)
     for index, item in enumerate(items):
-        position = np.searchsorted(changed, item)
-        if position < len(changed) and changed[position] == item:
-            source = changes[position]
-        elif 0 <= item < len(trained):
-            source = trained[item]
-        else:
-            continue
-        for column in range(len(source)):
-            rows[index, column] = source[column]
+        if 0 <= item < len(trained):
+            for column in range(rows.shape[1]):
+                rows[index, column] = trained[item, column]
+    if len(changed):
+        for index, position in enumerate(np.searchsorted(changed, items)):
+            if position < len(changed) and changed[position] == items[index]:
+                for column in range(rows.shape[1]):
+                    rows[index, column] = changes[position, column]
     return rows

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.utils.extmath import randomized_svd
 
-from models.core.data import Floats
-from models.numerics.kernels import kernel
+from models.core.data import Floats, Ints
+from models.numerics.kernels import brief_kernel, kernel
 
 TINY = np.float32(1e-12)  # added to a divisor that may be zero
 _NOISE = 1e-4  # a singular value under this share of the largest is rounding error
@@ -15,6 +15,15 @@ def unit(vectors: Floats) -> Floats:
     """Return each row scaled to unit length. A row of zeros stays as it is."""
     squared_lengths = np.einsum("...i,...i", vectors, vectors)
     return vectors / np.sqrt(squared_lengths + TINY)[..., None]
+
+
+@brief_kernel
+def row_products(rows: Floats, indexes: Ints, vector: Floats) -> Floats:
+    """Return the dot product of a vector with each of these rows, which may be longer than it is."""
+    products = np.empty(len(indexes), np.float32)
+    for at, row in enumerate(indexes):
+        products[at] = _dot(vector, rows[row])
+    return products
 
 
 @kernel

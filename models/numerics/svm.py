@@ -31,7 +31,9 @@ def rbf_of_cosines(cosines: Floats, gamma: float) -> Floats:
 
     A vector of zeros has a cosine of 0, so it is as far from every other as an unrelated one.
     """
-    return np.exp((cosines - 1) * np.float32(2 * gamma))
+    exponents = cosines - 1
+    exponents *= np.float32(2 * gamma)
+    return np.exp(exponents, out=exponents)
 
 
 def rbf(left: Floats, right: Floats, gamma: float) -> Floats:

@@ -4,13 +4,15 @@ import numpy as np
 from sklearn.cluster import MiniBatchKMeans
 
 from models.core.data import Bools, Floats, Ints
-from models.core.method import POOL, top
+from models.core.method import POOL
 from models.core.parts import Part
 from models.features.taste import TasteSpace
 from models.methods.cascade.signals.collaborative import LOG_ROWS, TREND, CollaborativeSignals
 from models.methods.cascade.signals.weighted_history import ALL, LAST_3, LAST_15, WeightedHistory
 from models.numerics.kernels import brief_kernel
-from models.numerics.linear_algebra import unit
+from models.numerics.linear_algebra import row_products, unit
+from models.numerics.neighbours import first_eligible
+from models.numerics.selection import highest_positive
 from models.numerics.sparse import CsrArrays, Graph
 
 NEIGHBOURS = 200
@@ -45,18 +47,17 @@ class CandidateSources(Part):
         neighbours = _best(voted, votes, eligible, NEIGHBOURS)
         vectors = taste.vectors
         nearby = self._in_nearest_cells(liked_direction, eligible)
-        seldom_rated = _best(nearby, vectors.trained[nearby] @ liked_direction, eligible, NEAR_ITEMS)
+        seldom_rated = _best(nearby, row_products(vectors.trained, nearby, liked_direction), eligible, NEAR_ITEMS)
         changed = _best(vectors.changed, vectors.changes @ liked_direction, eligible, NEAR_ITEMS)
         return _first_distinct((neighbours, seldom_rated, changed, self.trending), eligible)
 
     def _in_nearest_cells(self, direction: Floats, eligible: Bools) -> Ints:
         """Return the eligible items of the cells whose centres are nearest to the direction."""
-        cosines = self.centres @ direction
-        members = [self.cells.row(cell)[0] for cell in top(cosines, cosines > 0, CELLS_SEARCHED).tolist()]
+        nearest = highest_positive(self.centres @ direction, CELLS_SEARCHED)
+        members = [self.cells.row(cell)[0] for cell in nearest.tolist()]
         if not members:
             return np.empty(0, np.int32)
-        items = np.concatenate(members)
-        return items[_are_eligible(items, eligible)][:MAX_ITEMS_SEARCHED]
+        return first_eligible(np.concatenate(members), eligible, MAX_ITEMS_SEARCHED)
 
 
 def fit_candidate_sources(collaborative: CollaborativeSignals, taste: TasteSpace, seed: int) -> CandidateSources:
@@ -83,19 +84,14 @@ def _cluster(vectors: Floats, seed: int) -> tuple[Floats, Ints]:
     return unit(k_means.cluster_centers_), k_means.labels_
 
 
+@brief_kernel
 def _best(items: Ints, scores: Floats, eligible: Bools, count: int) -> Ints:
     """Return the `count` eligible items with the highest positive scores, in no order."""
-    allowed = _are_eligible(items, eligible) & (scores > 0)
-    return items[top(scores, allowed, count)]
-
-
-@brief_kernel
-def _are_eligible(items: Ints, eligible: Bools) -> Bools:
-    """Return whether each item is eligible. One past the end of `eligible` is not."""
-    found = np.empty(len(items), np.bool_)
-    for at in range(len(items)):
-        found[at] = items[at] < len(eligible) and eligible[items[at]]
-    return found
+    eligible_scores = np.zeros(len(items), np.float32)
+    for at, item in enumerate(items):
+        if item < len(eligible) and eligible[item]:
+            eligible_scores[at] = scores[at]
+    return items[highest_positive(eligible_scores, count)]
 
 
 @brief_kernel

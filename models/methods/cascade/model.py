@@ -79,19 +79,21 @@ class CascadeProfile(Profile):
         items = np.ascontiguousarray(items, np.int32)
         similarity, penalties = context.similarity_signals(items)
         n_likes = len(context.liked)
-        rated = context.similarity.is_rated(items)
-        unrated = ~rated
+        is_rated = context.similarity.is_rated(items)
+        rated = is_rated.nonzero()[0]
+        unrated = (~is_rated).nonzero()[0]
 
         accepted = similarity[:, SVM] >= model.rated.gate.threshold(n_likes)
         scores = -penalties
-        rated_signals = context.rated_signals(items[rated], similarity[rated])
+        rated_signals = context.rated_signals(items[rated], similarity.take(rated, axis=0))
         scores[rated] += model.rated.ranker.score(rated_signals)
-        if unrated.any():
-            accepted[unrated] = similarity[unrated, SVM] >= model.unrated.gate.threshold(n_likes)
-            unrated_signals = context.unrated_signals(items[unrated], similarity[unrated])
-            scores[unrated] += model.unrated.ranker.score(unrated_signals)
-            added = items[unrated] >= model.signal_models.n_trained_items
-            scores[unrated] = model.unrated_shift.apply(scores[unrated], added)
+        if len(unrated):
+            unrated_items = items[unrated]
+            unrated_signals = context.unrated_signals(unrated_items, similarity.take(unrated, axis=0))
+            accepted[unrated] = unrated_signals[:, SVM] >= model.unrated.gate.threshold(n_likes)
+            unshifted = scores[unrated] + model.unrated.ranker.score(unrated_signals)
+            added = unrated_items >= model.signal_models.n_trained_items
+            scores[unrated] = model.unrated_shift.apply(unshifted, added)
         return Scores(scores, accepted)
 
     def predict(self, items: Ints) -> Floats | None:

@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 from scipy.sparse import csr_array, random_array
 from sklearn.linear_model import Ridge
 
-from models.numerics.linear_algebra import ridge, truncated_svd
+from models.numerics.linear_algebra import ridge, row_products, truncated_svd
 
 
 def test_ridge_equals_scikit_learns():
@@ -27,3 +28,12 @@ def test_the_svd_of_an_empty_matrix_is_zero():
     values, vectors = truncated_svd(csr_array((3, 4), dtype=np.float32), rank=2, seed=0)
     assert values.tolist() == [0, 0]
     assert vectors.tolist() == [[0, 0]] * 4
+
+
+@pytest.mark.parametrize("width", [16, 33])
+def test_row_products_are_those_of_the_chosen_rows_first_columns(width):
+    random = np.random.default_rng(0)
+    rows = random.standard_normal((20, 33), np.float32)
+    vector = random.standard_normal(width, np.float32)
+    indexes = np.array([7, 0, 19, 7], np.int32)
+    np.testing.assert_allclose(row_products(rows, indexes, vector), rows[indexes, :width] @ vector, atol=1e-5)

@@ -10,12 +10,11 @@ from models.core.data import Attributes, Dataset, Floats, History, Ints, Scale
 from models.core.parts import Part
 from models.features.taste import TasteSpace
 from models.methods.baselines.biases import fit_biases
-from models.methods.cascade.rating.factors import ITEM_BIAS, SIZE, USER_BIAS, Prior, factorise
+from models.methods.cascade.rating.factors import ITEM_BIAS, USER_BIAS, Prior, factorise
 from models.methods.cascade.rating.terms import PRIOR_MIX, RatingProfile, fit_rating_profile, rating_terms
 from models.methods.cascade.signals.weighted_history import tried
 from models.numerics.item_table import ItemTable
-from models.numerics.kernels import brief_kernel
-from models.numerics.linear_algebra import ridge
+from models.numerics.linear_algebra import ridge, row_products
 
 
 class RatingModel(Part):
@@ -57,7 +56,7 @@ class RatingModel(Part):
 
     def estimates(self, profile: RatingProfile, items: Ints) -> Floats:
         """Return the factorisation's uncorrected estimates for trained items, as one column of signals."""
-        return _products(self.items.trained, items, profile.vector)
+        return row_products(self.items.trained, items, profile.vector)[:, None]
 
     def terms(self, profile: RatingProfile, items: Ints, taste: TasteSpace) -> Floats:
         """Return items × TERMS."""
@@ -134,14 +133,3 @@ def _item_side(vectors: Floats, counts: Ints | Floats) -> Floats:
     Scaled down, the vectors are regularised harder: an item's own few likes helped to place it.
     """
     return np.column_stack([0.05 * vectors, np.log1p(counts) / 4, np.ones(len(vectors))]).astype(np.float32)
-
-
-@brief_kernel
-def _products(posteriors: Floats, items: Ints, vector: Floats) -> Floats:
-    products = np.zeros((len(items), 1), np.float32)
-    for at in range(len(items)):
-        total = np.float32(0)
-        for entry in range(SIZE):
-            total += posteriors[np.uint32(items[at]), entry] * vector[entry]
-        products[at, 0] = total
-    return products

@@ -56,8 +56,9 @@ def _weighted_sums(weights: Floats, vectors: Floats) -> Floats:
     for view in range(N_VIEWS):
         for row in range(len(weights)):
             weight = weights[row, view]
-            for axis in range(vectors.shape[1]):
-                sums[view, axis] += weight * vectors[row, axis]
+            if weight:  # in most views, most rows of a long history have none
+                for axis in range(vectors.shape[1]):
+                    sums[view, axis] += weight * vectors[row, axis]
     return sums
 
 
@@ -65,16 +66,21 @@ def _weighted_sums(weights: Floats, vectors: Floats) -> Floats:
 def _content_sums(weights: Floats, features: Features, n_features: int) -> Floats:
     columns, values = features
     content = np.zeros((n_features, N_VIEWS), np.float32)
-    for view in range(N_VIEWS):
-        squares = 0.0
-        for row in range(len(weights)):
-            weight = weights[row, view]
-            for at in range(columns.shape[1]):
-                before = content[columns[row, at], view]
-                added = weight * values[row, at]
-                content[columns[row, at], view] = before + added
-                squares += added * (2 * before + added)  # (before + added)² − before²
-        inverse_length = np.float32(1 / np.sqrt(abs(squares) + 1e-9))
-        for feature in range(n_features):
-            content[feature, view] *= inverse_length
+    for row in range(len(weights)):
+        for at in range(columns.shape[1]):
+            value = values[row, at]
+            if not value:  # the rest of the row is padding
+                break
+            feature = columns[row, at]
+            for view in range(N_VIEWS):
+                content[feature, view] += weights[row, view] * value
+
+    squares = np.full(N_VIEWS, 1e-9, np.float32)
+    for feature in range(n_features):
+        for view in range(N_VIEWS):
+            squares[view] += content[feature, view] ** 2
+    inverse_lengths = np.float32(1) / np.sqrt(squares)
+    for feature in range(n_features):
+        for view in range(N_VIEWS):
+            content[feature, view] *= inverse_lengths[view]
     return content
