@@ -103,6 +103,25 @@ paths:
           type: boolean
         required: false
       - in: query
+        name: hide_after
+        description: 'Only these kinds of row make an item seen: types of event, `like`,
+          `rating`. A disliked item stays out.'
+        schema:
+          type: array
+          minItems: 0
+          maxItems: 102
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: only_seen
+        description: Offer only the user's own items, the most likely next first.
+        schema:
+          type: boolean
+        required: false
+      - in: query
         name: explain
         description: Give each item an `explanation`.
         schema:
@@ -565,12 +584,15 @@ paths:
                 $ref: '#/components/schemas/RatingsReceipt'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Store one rating or a batch
+      summary: Store one rating, like or event, or a batch
       description: 'Either all the rows are stored or none is. Unknown users and items
         are created. Of several ratings by one user for
 
         one item, the one with the newest timestamp is kept, and at a tie the last
-        received.'
+        received. Every like and event is kept.
+
+        One that comes without a timestamp, and repeats its pair''s last row within
+        a minute, is taken for a retry.'
       tags:
       - ratings
       requestBody:
@@ -637,14 +659,66 @@ paths:
         type: string
         minLength: 1
         maxLength: 256
+  /users/{user_id}/events:
+    get:
+      parameters:
+      - in: query
+        name: n
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: offset
+        schema:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EventLog'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+      summary: List a user's likes and events, newest first
+      tags:
+      - ratings
+      x-role: read
+    parameters:
+    - in: path
+      name: user_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+        maxLength: 256
   /users/{user_id}/ratings/{item_id}:
     delete:
+      parameters:
+      - in: query
+        name: event
+        description: Withdraw only this type of event, or only `like` or `rating`.
+        schema:
+          type: string
+        required: false
       responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '204':
           description: No Content
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Withdraw a user's rating of an item, and their events for it
+      summary: Withdraw a user's rating of an item and their events for it, or one
+        type of event
       tags:
       - ratings
       x-role: write
@@ -658,6 +732,39 @@ paths:
         maxLength: 256
     - in: path
       name: item_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+        maxLength: 256
+  /users/{user_id}/merge:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MergeReceipt'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Merge'
+      summary: Move another user's rows to this one
+      description: 'The other id becomes an alias: later rows, withdrawals and a deletion
+        that name it apply to this user.'
+      tags:
+      - ratings
+      x-role: write
+    parameters:
+    - in: path
+      name: user_id
       required: true
       schema:
         type: string
@@ -1847,15 +1954,39 @@ components:
           type:
           - string
           - 'null'
-          enum:
-          - view
-          - cart
-          - purchase
-          - play
-          - null
-          description: In place of `rating`.
+          description: A type of `GET /admin/scale`, in place of `rating`.
+          example: view
         timestamp:
           description: 'ISO 8601, epoch seconds or epoch milliseconds. Default: now.'
+        count:
+          type:
+          - integer
+          - 'null'
+          default: 1
+          minimum: 1
+          maximum: 1000000000
+          description: Plays or quantity.
+        value:
+          type:
+          - number
+          - 'null'
+          minimum: -1000000000000000.0
+          maximum: 1000000000000000.0
+          description: Money, for the whole row.
+        basket_id:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          maxLength: 256
+          description: The order that the row belongs to.
+        list_id:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          maxLength: 256
+          description: The list that led to it.
       required:
       - item_id
       additionalProperties: false
@@ -1925,6 +2056,17 @@ components:
         include_seen:
           type: boolean
           description: Also offer what the user has rated.
+        hide_after:
+          type: array
+          minItems: 0
+          maxItems: 102
+          description: 'Only these kinds of row make an item seen: types of event,
+            `like`, `rating`. A disliked item stays out.'
+          items:
+            type: string
+        only_seen:
+          type: boolean
+          description: Offer only the user's own items, the most likely next first.
         explain:
           type: boolean
           description: Give each item an `explanation`.
@@ -2015,6 +2157,17 @@ components:
         include_seen:
           type: boolean
           description: Also offer what the user has rated.
+        hide_after:
+          type: array
+          minItems: 0
+          maxItems: 102
+          description: 'Only these kinds of row make an item seen: types of event,
+            `like`, `rating`. A disliked item stays out.'
+          items:
+            type: string
+        only_seen:
+          type: boolean
+          description: Offer only the user's own items, the most likely next first.
         explain:
           type: boolean
           description: Give each item an `explanation`.
@@ -2282,15 +2435,39 @@ components:
           type:
           - string
           - 'null'
-          enum:
-          - view
-          - cart
-          - purchase
-          - play
-          - null
-          description: In place of `rating`.
+          description: A type of `GET /admin/scale`, in place of `rating`.
+          example: view
         timestamp:
           description: 'ISO 8601, epoch seconds or epoch milliseconds. Default: now.'
+        count:
+          type:
+          - integer
+          - 'null'
+          default: 1
+          minimum: 1
+          maximum: 1000000000
+          description: Plays or quantity.
+        value:
+          type:
+          - number
+          - 'null'
+          minimum: -1000000000000000.0
+          maximum: 1000000000000000.0
+          description: Money, for the whole row.
+        basket_id:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          maxLength: 256
+          description: The order that the row belongs to.
+        list_id:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          maxLength: 256
+          description: The list that led to it.
         user_id:
           type: string
           minLength: 1
@@ -2356,6 +2533,91 @@ components:
       - items
       - total
       - user_id
+      additionalProperties: false
+    StoredEvent:
+      type: object
+      properties:
+        item_id:
+          type: string
+          minLength: 1
+          maxLength: 256
+        event:
+          type:
+          - string
+          - 'null'
+          description: Null for a like.
+        timestamp: {}
+        count:
+          type: integer
+        value:
+          type:
+          - number
+          - 'null'
+        basket_id:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          maxLength: 256
+        list_id:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          maxLength: 256
+      required:
+      - basket_id
+      - count
+      - event
+      - item_id
+      - list_id
+      - timestamp
+      - value
+      additionalProperties: false
+    EventLog:
+      type: object
+      properties:
+        user_id:
+          type: string
+          minLength: 1
+          maxLength: 256
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/StoredEvent'
+        total:
+          type: integer
+      required:
+      - items
+      - total
+      - user_id
+      additionalProperties: false
+    Merge:
+      type: object
+      properties:
+        from:
+          type: string
+          minLength: 1
+          maxLength: 256
+          description: The user whose rows move, such as a visitor who signed in.
+      required:
+      - from
+      additionalProperties: false
+    MergeReceipt:
+      type: object
+      properties:
+        merged:
+          type: boolean
+          description: False if `from` is unknown, or was merged before.
+        moved:
+          type: integer
+        skipped:
+          type: integer
+          description: Rows that a deletion or a withdrawal of this user covers.
+      required:
+      - merged
+      - moved
+      - skipped
       additionalProperties: false
     Item:
       type: object

@@ -43,7 +43,7 @@ def train_and_load(data: Dataset) -> LoadedModel:
     item_ids = [str(item) for item in range(data.n_items)]
     snapshot = Snapshot(data, user_ids=[], item_ids=item_ids, shown=np.ones(data.n_items, bool), summary={})
     artifact = Artifact.of(fitted, snapshot, 0)
-    return LoadedModel.of(1, registry.DEFAULT, artifact, {"scale": None, "taken_at": 0, "catalogue_revision": 0})
+    return LoadedModel.of(1, registry.DEFAULT, artifact, {"scale": None, "last_deletion": 0, "catalogue_revision": 0})
 
 
 def trade_offs(folder: Folder) -> dict[str, dict[str, float]]:

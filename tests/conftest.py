@@ -6,8 +6,10 @@ from click.testing import CliRunner
 from cascade.main import cli
 from service.settings import Settings
 from service.store import open_store
+from storage.values import timestamps
 from tests.support import planted
 from tests.support.clients import KEY, LocalClient, Server
+from tests.support.clock import Clock
 from tests.support.machine import require
 from tests.support.postgres import Postgres, find_binaries
 
@@ -52,6 +54,13 @@ def store(tmp_path, database_url):
 @pytest.fixture
 def api(store):
     return LocalClient(store)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = Clock()
+    monkeypatch.setattr(timestamps, "now", clock.now)
+    return clock
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from api.http.fields import Bounded, CommaSeparated, Id, about, whole
 from service.serving.filters.grammar import MAX_LENGTH
 from service.serving.options import MAX_BOOST, MAX_CANDIDATES, MAX_DEPTH, JoinedIds
 from service.serving.recommender import Answer
+from storage.values.events import MAX_TYPES
 from storage.values.ids import MAX_ID_LENGTH
 
 
@@ -53,6 +54,14 @@ class ItemOptions(Depth):
 
 class ListOptions(ItemOptions):
     include_seen = fields.Boolean(**about("Also offer what the user has rated."))
+    hide_after = CommaSeparated(
+        fields.String(),
+        MAX_TYPES + 2,
+        **about(
+            "Only these kinds of row make an item seen: types of event, `like`, `rating`. A disliked item stays out."
+        ),
+    )
+    only_seen = fields.Boolean(**about("Offer only the user's own items, the most likely next first."))
     explain = fields.Boolean(**about("Give each item an `explanation`."))
 
 

@@ -16,7 +16,7 @@ def backup(file: Path) -> None:
     store = stores.open_store(retrain=False)  # a backup taken ahead of an upgrade holds the store as it was
     with console.progress() as progress:
         rows = backups.create(store, file, progress)
-    click.echo(f"Backed up {rows['cascade_ratings']:,} ratings and all that goes with them.")
+    click.echo(f"Backed up {_history_rows(rows):,} ratings and events, and all that goes with them.")
 
 
 @click.command()
@@ -29,4 +29,8 @@ def restore(file: Path, replace: bool) -> None:
     store = stores.open_store(retrain=False)
     with console.progress() as progress:
         rows = backups.restore(store, file, replace, progress)
-    click.echo(f"Restored {rows['cascade_ratings']:,} ratings and all that goes with them.")
+    click.echo(f"Restored {_history_rows(rows):,} ratings and events, and all that goes with them.")
+
+
+def _history_rows(rows: dict[str, int]) -> int:
+    return rows["cascade_ratings"] + rows["cascade_events"]

@@ -24,6 +24,10 @@ _SHARE = Finite(0, 1)
 @click.option("--filter", help="A condition on attributes, such as \"genres = 'jazz' AND year >= 1990\".")
 @click.option("--exclude", multiple=True, type=JoinedIds, metavar="ITEM,...", help="Leave these items out.")
 @click.option("--include-seen", is_flag=True, help="Also offer what the user has rated.")
+@click.option(
+    "--hide-after", metavar="KIND,...", help="Only these kinds of row make an item seen: types of event, like, rating."
+)
+@click.option("--only-seen", is_flag=True, help="Offer only the user's own items, the most likely next first.")
 @click.option("--boost", help="A condition like --filter. The items that match have their scores multiplied.")
 @click.option("--boost-factor", type=Finite(0, MAX_BOOST), default=2.0, help="What --boost multiplies by.")
 @click.option("--diversity", type=_SHARE, default=0.0, help="Trade relevance for variety.")
@@ -46,6 +50,8 @@ def recommend(
     if (everyone and as_json) or (users and output):
         raise click.UsageError("--output is for --all, and --json is for users")
     recommender = _load_recommender()
+    if given["hide_after"] is not None:
+        given["hide_after"] = tuple(filter(None, given["hide_after"].split(",")))
     options = Options(**given)
     if everyone:
         _write_all(recommender, options, output)

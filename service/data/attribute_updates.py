@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from cascade_errors import InvalidError
-from storage.data import attribute_counts
+from storage.data import attribute_counts, items
 from storage.data.attribute_counts import Counts
 from storage.db import incoming
 from storage.values.attribute_types import as_type, count_types, type_of, usual_types
@@ -87,13 +87,12 @@ def stored_types(
     return usual_types(counts)
 
 
-def delete(connection: Any, storage: ModuleType, entity_id: str) -> Any:
-    """Delete an entity and take its attributes out of the counts. Returns what the storage's `delete` does."""
+def delete_item(connection: Any, item_id: str) -> None:
+    """Delete an item and take its attributes out of the counts."""
     differences: Counts = Counter()
-    differences.subtract(_counts_of(connection, storage, [entity_id]))
-    outcome = storage.delete(connection, entity_id)
-    attribute_counts.add(connection, storage.KIND, differences)  # last, as a restore locks the tables in this order
-    return outcome
+    differences.subtract(_counts_of(connection, items, [item_id]))
+    items.delete(connection, item_id)
+    attribute_counts.add(connection, items.KIND, differences)  # last, as a restore locks the tables in this order
 
 
 def _counts_of(connection: Any, storage: ModuleType, ids: Sequence[str]) -> Counts:

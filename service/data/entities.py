@@ -7,8 +7,7 @@ from typing import Any
 
 import orjson
 
-from cascade_errors import NotFoundError
-from service.data import attribute_updates
+from service.data import attribute_updates, user_changes
 from service.data.attribute_updates import Update
 from service.store import Store
 from storage.data import items, users
@@ -88,15 +87,13 @@ def page(store: Store, kind: Kind, n: int, offset: int) -> dict[str, Any]:
 
 
 def delete(store: Store, kind: Kind, entity_id: str) -> None:
-    """Delete one entity, or raise NotFoundError.
-
-    An unknown user's deletion is recorded before the error is raised, since their rows may still be on the way.
-    """
+    """Delete one entity, or raise NotFoundError."""
+    if kind is USERS:
+        user_changes.delete(store, entity_id)
+        return
     with store.write() as connection:
-        kind.storage.lock(connection)
-        known = attribute_updates.delete(connection, kind.storage, entity_id)
-    if kind is USERS and not known:
-        raise NotFoundError(f"no user {entity_id!r}; the deletion is recorded all the same", kind.id_field)
+        items.lock(connection)
+        attribute_updates.delete_item(connection, entity_id)
 
 
 def _store(

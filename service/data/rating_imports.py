@@ -6,15 +6,14 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from service.data import imports
+from service.data import imports, rating_frames
 from service.data import scale as scales
 from service.jobs.progress import Progress
 from service.store import Store
 from storage import files
-from storage.data import rating_writes, ratings
+from storage.data import ratings
 from storage.files import ReadOptions
 from storage.operations import state
-from storage.values.events import EVENTS
 
 
 def import_ratings(
@@ -42,7 +41,7 @@ def import_ratings(
         allowed_range = (scale.low, scale.high)
 
     progress(0, "reading")
-    parsed = files.read_ratings(source, options, allowed_range, events=EVENTS)
+    parsed = files.read_ratings(source, options, allowed_range, events=scale.events)
     imports.set_aside_or_refuse(parsed, rejects)
 
     inferred_ends = None
@@ -50,19 +49,10 @@ def import_ratings(
         inferred_ends = _infer_ends(parsed.rows)
         scale = scale.changed(inferred_ends, like)
 
-    event_bit = pl.col("event").replace_strict(EVENTS, default=0, return_dtype=pl.Int16)
-    rows = rating_writes.newest_of_frame(parsed.rows.with_columns(event_bit))
-    has_events = (rows["event"] != 0).any()
-    with imports.staged(store, rating_writes.INCOMING, rows, progress) as (connection, staged):
-        if ends or inferred_ends or like is not None:
-            scales.save(connection, scale)
-        skipped = rating_writes.merge(connection, staged, has_events=has_events)
-    return imports.summary(parsed, rows) | {
-        "users": rows["user_id"].n_unique(),
-        "items": rows["item_id"].n_unique(),
-        "skipped_as_deleted": skipped,
-        "scale": asdict(scale) | {"inferred": inferred_ends is not None},
-    }
+    save_scale = bool(ends or inferred_ends or like is not None)
+    counts = rating_frames.store_frame(store, parsed.rows, scale, progress, save_scale)
+    summary = imports.summary(parsed, parsed.rows) | counts
+    return summary | {"scale": asdict(scale) | {"inferred": inferred_ends is not None}}
 
 
 def _infer_ends(rows: pl.DataFrame) -> tuple[float, float] | None:

@@ -6,41 +6,40 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
-import numpy as np
 import orjson
 
 from cascade_errors import InvalidError
-from models.core.data import Floats, Scale
+from models.core.data import Scale
 from service.store import Store
 from storage.data import ratings
 from storage.operations import state
-from storage.values.events import EVENTS
+from storage.values.events import LIKE, MAX_TYPES, RATING, STRENGTHS, check_name
 
 # The scales that a first import may take, in the order in which they are tried.
 _USUAL_ENDS = ((0, 1), (-1, 1), (1, 5), (0.5, 5), (0, 5), (1, 10), (0, 10), (-10, 10), (1, 100), (0, 100))
-EVENT_STRENGTHS = {"view": 0.2, "play": 0.5, "cart": 0.6, "purchase": 1.0}
 _WIDEST = 1_000_000
 
 
 @dataclass(frozen=True)
 class RatingScale:
-    """What ratings and events mean. An event's strength is the fraction of a like that it counts for."""
+    """What ratings and events mean. `events` has each type's strength: how much of a like it is, from −1 to 1."""
 
     low: float = 1.0
     high: float = 5.0
     like: float = 4.0
-    events: dict[str, float] = field(default_factory=EVENT_STRENGTHS.copy)
+    events: dict[str, float] = field(default_factory=STRENGTHS.copy)
 
     def __post_init__(self) -> None:
         if not -_WIDEST <= self.low < self.high <= _WIDEST:
             raise InvalidError(f"must run from a lower to a higher number within ±{_WIDEST:,}, not {self}", "scale")
         if not self.low <= self.like <= self.high:
             raise InvalidError(f"{self.like:g} is off the scale {self}", "like")
+        if len(self.events) > MAX_TYPES:
+            raise InvalidError(f"a store has at most {MAX_TYPES} types of event", "events")
         for event, strength in self.events.items():
-            if event not in EVENTS:
-                raise InvalidError(f"unknown event {event!r}; valid ones: {', '.join(EVENTS)}", "events")
-            if not 0 < strength <= 1:
-                raise InvalidError("must be above 0 and at most 1", f"events.{event}")
+            check_name(event)
+            if not -1 <= strength <= 1:
+                raise InvalidError("must be from -1 to 1", f"events.{event}")
 
     def __str__(self) -> str:
         return f"{self.low:g} to {self.high:g}"
@@ -51,15 +50,24 @@ class RatingScale:
         return Scale(float(self.low), float(self.high), float(self.like))
 
     @cached_property
-    def strengths(self) -> Floats:
-        """The strength of a pair's strongest event, indexed by the pair's event bits.
+    def row_strengths(self) -> dict[str, float]:
+        """The strength of each kind of row, as `Events.of` takes it: NaN for a rating and for a like."""
+        return self.events | {LIKE: math.nan, RATING: math.nan}
 
-        Index 0, with no bits, stands for an explicit rating, whose strength is 1.
-        """
-        strengths = np.ones(2 ** len(EVENTS), np.float32)
-        for bits in range(1, len(strengths)):
-            strengths[bits] = max(self.events[name] for name, bit in EVENTS.items() if bit & bits)
-        return strengths
+    @cached_property
+    def impressions(self) -> frozenset[str]:
+        """The types of strength 0."""
+        return frozenset(name for name, strength in self.events.items() if strength == 0)
+
+    def check_event(self, name: str, field: str) -> None:
+        """Raise InvalidError unless this is the name of a type."""
+        if name not in self.events:
+            raise InvalidError(f"unknown event {name[:50]!r}; valid ones: {', '.join(self.events)}", field)
+
+    def check_kind(self, name: str, field: str) -> None:
+        """Raise InvalidError unless this is the name of a type, "like" or "rating"."""
+        if name not in self.row_strengths:
+            raise InvalidError(f"unknown kind of row {name[:50]!r}; valid ones: {', '.join(self.row_strengths)}", field)
 
     def check(self, rating: float | None, field: str) -> None:
         """Raise InvalidError if the rating is off the scale."""
@@ -97,7 +105,9 @@ def smallest_usual(lowest: float, highest: float) -> tuple[float, float]:
 
 def of(stored: Mapping[str, Any] | None) -> RatingScale:
     """Return the scale whose fields are stored, or the default scale if none are."""
-    return RatingScale(**(stored or {}))
+    fields = dict(stored or {})
+    fields["events"] = STRENGTHS | fields.get("events", {})
+    return RatingScale(**fields)
 
 
 @lru_cache(8)

@@ -10,8 +10,7 @@ from cascade_errors import InvalidError
 from models.similarity.personal_metric import PersonalMetric, fit_personal_metric
 from service.serving.loaded_model import LoadedModel
 from service.store import Store
-from storage.data import similarity_reports, users
-from storage.db import incoming
+from storage.data import aliases, similarity_reports, users
 
 _FITTED_REPORTS = 500  # a metric is fitted to this many of a user's reports, the newest
 
@@ -26,9 +25,9 @@ def add(store: Store, user_id: str, posted: Sequence[Mapping[str, Any]]) -> dict
         by_pair[first, second] = row["similarity"]
     if by_pair:
         with store.write() as connection:
-            reporter = incoming.batch(connection.dialect, users.INCOMING, [(user_id, None)])
-            users.merge(connection, reporter)  # creates the user, if they are new
-            similarity_reports.add(connection, user_id, by_pair)
+            reporter = aliases.resolve(connection, user_id)
+            users.lock_or_create(connection, reporter)
+            similarity_reports.add(connection, reporter, by_pair)
     return {"received": len(posted)}
 
 

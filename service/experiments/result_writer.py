@@ -54,11 +54,11 @@ class ResultWriter:
         return totals
 
     def _save_users(self, key: Key, trial: Trial) -> None:
-        read_at = self._snapshot.summary["taken_at"]
+        last_deletion = self._snapshot.summary["last_deletion"]
         user_results = self._user_results(trial)
         while some := list(itertools.islice(user_results, _USERS_PER_TRANSACTION)):
             with self._store.write() as connection:
-                results.add_users(connection, key, some, read_at)
+                results.add_users(connection, key, some, last_deletion)
                 claims.confirm(connection, self._claim)
 
     def _user_results(self, trial: Trial) -> Iterator[dict[str, Any]]:

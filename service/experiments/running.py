@@ -94,7 +94,7 @@ def _read_data(store: Store, design: Design) -> Snapshot:
     user_ids = [f"generated-user-{user}" for user in range(data.n_users)]
     item_ids = [f"generated-item-{item}" for item in range(data.n_items)]
     shown = np.ones(data.n_items, bool)
-    return Snapshot(data, user_ids, item_ids, shown, {"taken_at": timestamps.now()})
+    return Snapshot(data, user_ids, item_ids, shown, {"last_deletion": timestamps.now()})
 
 
 def _describe_data(setup: Setup, batches: Sequence[Batch]) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 """Live quality day by day, for each model version. Days are in UTC, and are numbered from 1970."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 from service.monitoring import outcomes
 from service.store import Store
+from storage.data import events
 from storage.evaluation import served_lists
 from storage.values import timestamps
 
@@ -53,12 +55,17 @@ def _describe(row: Any) -> dict[str, Any]:
 
 
 def expire(store: Store) -> None:
-    """Drop old lists, a few at a time so that other writers get their turn. The days' figures stay."""
-    deadline = time.monotonic() + _TIME_LIMIT
+    """Drop old lists and impressions, a few at a time so that other writers get their turn. The days' figures stay."""
     first_kept_day = _today() - store.settings.monitor_days
+    _drain(store, served_lists.any_before, served_lists.drop_some_before, first_kept_day)
+    _drain(store, events.any_impression_before, events.drop_some_impressions_before, first_kept_day * timestamps.DAY)
+
+
+def _drain(store: Store, any_before: Callable[..., bool], drop_some_before: Callable[..., None], limit: int) -> None:
+    deadline = time.monotonic() + _TIME_LIMIT
     while time.monotonic() < deadline:
         with store.connect() as connection:
-            if not served_lists.any_before(connection, first_kept_day):
+            if not any_before(connection, limit):
                 return
         with store.write() as connection:
-            served_lists.drop_some_before(connection, first_kept_day, _ROWS_PER_TRANSACTION)
+            drop_some_before(connection, limit, _ROWS_PER_TRANSACTION)

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from evaluation import live
-from evaluation.live import Feedback, ShownList
+from evaluation.live import Feedback, Pair, ShownList
 from evaluation.metrics import formulas, glossary
 from evaluation.metrics.ratios import Ratios
 from service.data import scale
-from storage.data import items, ratings
+from storage.data import aliases, events, items
 from storage.evaluation.served_lists import ServedList
 from storage.operations import state
 from storage.values import timestamps
@@ -32,10 +32,12 @@ def by_version(connection: Any, lists: Sequence[ServedList]) -> dict[int, Outcom
     """Return the outcome of each version that served some of these lists."""
     if not lists:
         return {}
+    # A visitor who has signed in since gives their feedback under the id that they were merged into.
+    merged = aliases.targets(connection, {served.user_id for served in lists})
+    lists = [served._replace(user_id=merged.get(served.user_id, served.user_id)) for served in lists]
     user_ids = sorted({served.user_id for served in lists})
     user_indexes = {user_id: index for index, user_id in enumerate(user_ids)}
-    first_served_at = min(served.served_at for served in lists)
-    feedback = _read_feedback(connection, user_indexes, first_served_at)
+    feedback = _read_feedback(connection, lists, user_indexes)
     n_items = items.count_shown(connection)
 
     lists_by_version = defaultdict(list)
@@ -49,18 +51,26 @@ def by_version(connection: Any, lists: Sequence[ServedList]) -> dict[int, Outcom
     }
 
 
-def _read_feedback(connection: Any, user_indexes: Mapping[str, int], since: int) -> dict[int, dict[str, Feedback]]:
-    """Return these users' ratings from this moment on, by user and item id. A row without a rating is a like."""
-    like_threshold = scale.of(state.read(connection).scale).like
-    feedback: dict[int, dict[str, Feedback]] = defaultdict(dict)
-    for user_id, item_id, rating, time in ratings.since(connection, user_indexes, since):
-        liked = rating is None or rating >= like_threshold
-        feedback[user_indexes[user_id]][item_id] = Feedback(time, rating, liked)
+def _read_feedback(
+    connection: Any, lists: Sequence[ServedList], user_indexes: Mapping[str, int]
+) -> dict[Pair, list[Feedback]]:
+    """Return the ratings, likes and events that may count for these lists, by pair and oldest first."""
+    current_scale = scale.of(state.read(connection).scale)
+    pairs = {(served.user_id, item_id) for served in lists for item_id, _ in served.predictions}
+    start = min(served.served_at for served in lists)
+    end = max(served.served_at for served in lists) + WINDOW
+    feedback = defaultdict(list)
+    for row in sorted(events.between(connection, pairs, start, end), key=lambda row: row.timestamp):
+        if row.rating is not None:
+            liked = row.rating >= current_scale.like
+        else:
+            liked = row.event is None or current_scale.events[row.event] > 0
+        feedback[user_indexes[row.user_id], row.item_id].append(Feedback(row.timestamp, row.rating, liked))
     return feedback
 
 
 def _measure(
-    lists: Sequence[ShownList], feedback: Mapping[int, Mapping[str, Feedback]], n_users: int, n_items: int
+    lists: Sequence[ShownList], feedback: Mapping[Pair, Sequence[Feedback]], n_users: int, n_items: int
 ) -> Outcome:
     ratios = live.score(lists, feedback, n_users)
     listed_ids = {item_id for shown in lists for item_id in shown.predictions}

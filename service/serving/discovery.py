@@ -4,15 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from models.core.data import Ints
+from models.core.data import Floats, Ints
 from models.core.method import ScoredCatalogue, lookup
 from models.ranking import ordering
 from service.data import similarity_reports
-from service.serving.lists import ListTarget
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
 from service.serving.recommender import Answer, Recommender, build_answer
-from storage.data import deletions, items, users
+from service.serving.targets import ListTarget
+from service.store import Store
+from storage.data import aliases, deletions, items, users
 from storage.operations.state import Revisions
 
 
@@ -20,7 +21,7 @@ def trending(recommender: Recommender, options: Options, revisions: Revisions) -
     """List the items with the most recent likes. Until there is a model, list the most liked ones."""
     loaded = recommender.model_cache.get(revisions, options.model)
     source = "trending" if loaded.version else "popular"
-    target = ListTarget(name="", profile=ScoredCatalogue(loaded.artifact.trend), seen=[], source=source)
+    target = ListTarget(name="", profile=ScoredCatalogue(loaded.artifact.trend), source=source)
     return build_answer(loaded, target, options, {})
 
 
@@ -45,9 +46,9 @@ def similar_items(
     else:
         profile = _score_by_similarity(loaded, item)
 
-    target = ListTarget(name=item_id, profile=profile, seen=[item], source="similar")
+    target = ListTarget(name=item_id, profile=profile, left_out=[item], source="similar")
     other_fields = {"item_id": item_id, "subset": metric.names if metric else None}
-    return build_answer(loaded, target, options._replace(include_seen=False), other_fields)
+    return build_answer(loaded, target, options, other_fields)
 
 
 def _score_by_similarity(loaded: LoadedModel, item: Ints) -> ScoredCatalogue:
@@ -67,16 +68,27 @@ def similar_users(recommender: Recommender, user_id: str, options: Options, revi
     loaded = recommender.model_cache.get(revisions, options.model)
     with recommender.store.connect() as connection:
         users.get(connection, user_id)  # raises for an unknown user
-        excluded = {user_id, *deletions.users_since(connection, loaded.snapshot_time)}
+        deleted = set(deletions.users_after(connection, loaded.last_deletion))
 
     neighbours = []
     if loaded.similarity_index:
-        history = recommender.history(loaded, user_id)
-        scores = loaded.similarity_index.user_similarities(loaded.model, history)
-        nearest = ordering.fill(ordering.EMPTY, scores, scores > 0, options.depth + len(excluded))
-        for user in nearest.items:
-            other_id = loaded.artifact.user_ids[user]
-            if other_id not in excluded:
-                score = round(float(scores[user]), 4)
-                neighbours.append({"user_id": other_id, "score": min(score, 1)})
+        user = recommender.history(loaded, user_id, revisions)
+        scores = loaded.similarity_index.user_similarities(loaded.model, user.history)
+        neighbours = _nearest_users(recommender.store, loaded, scores, deleted | {user_id}, options.depth)
     return {"user_id": user_id, "model_version": loaded.version, "items": neighbours[options.offset : options.depth]}
+
+
+def _nearest_users(
+    store: Store, loaded: LoadedModel, scores: Floats, excluded: set[str], count: int
+) -> list[dict[str, Any]]:
+    """Return the users with the highest scores, without the excluded ones and those who were merged into others."""
+    while True:
+        nearest = ordering.fill(ordering.EMPTY, scores, scores > 0, 2 * (count + len(excluded)))
+        by_id = {loaded.artifact.user_ids[user]: float(scores[user]) for user in nearest.items}
+        with store.connect() as connection:
+            merged = aliases.targets(connection, by_id.keys() - excluded)
+        excluded = excluded | merged.keys()
+        if not merged or len(by_id.keys() - excluded) >= count:
+            break
+    kept = {user_id: score for user_id, score in by_id.items() if user_id not in excluded}
+    return [{"user_id": user_id, "score": min(round(score, 4), 1)} for user_id, score in kept.items()]

@@ -14,7 +14,6 @@ from service.training.artifact import Artifact
 from service.training.texts import Texts
 from storage.data import items, ratings
 from storage.operations import state
-from storage.values import timestamps
 
 _DAMPING = 5  # an item's average counts the overall one as this many ratings
 
@@ -48,7 +47,8 @@ def build(store: Store) -> LoadedModel:
         store_state = state.read(connection)
         scale = scales.of(store_state.scale)
         catalogue = items.everything(connection)
-        totals = ratings.totals_by_item(connection, scale.like)
+        positive_events = [name for name, strength in scale.events.items() if strength > 0]
+        totals = ratings.totals_by_item(connection, scale.like, positive_events)
 
     totals_by_id = {item_id: (likes, count, rating_sum) for item_id, likes, count, rating_sum in totals}
     table = np.array([totals_by_id.get(item_id, (0, 0, 0)) for item_id, _, _ in catalogue], float)
@@ -66,7 +66,7 @@ def build(store: Store) -> LoadedModel:
         user_ids=Texts.of([]),
     )
     revision = store_state.catalogue_revision
-    snapshot = {"scale": store_state.scale, "taken_at": timestamps.now(), "catalogue_revision": revision}
+    snapshot = {"scale": store_state.scale, "last_deletion": 0, "catalogue_revision": revision}
     return LoadedModel.of(None, "popular", artifact, snapshot).with_changes(revision, catalogue)
 
 

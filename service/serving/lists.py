@@ -1,33 +1,20 @@
 """Turn a profile into a page of items. Every kind of list, with every method, goes through these stages."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from models.core.data import Bools, History, Ints
+from models.core.data import Bools, Ints
 from models.core.method import Profile, lookup
 from models.ranking import ordering, reranking
 from models.ranking.ordering import Ranking
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import JoinedIds, Options
+from service.serving.targets import ListTarget
 
 _EXPLORATION_DRAWS = 64  # random items that may join the candidates of a list that explores
-
-
-class ListTarget(NamedTuple):
-    """Whom or what a list is for: a user, a visitor, a group or an item."""
-
-    name: str  # seeds exploration, so that two users explore different items
-    profile: Profile  # proposes and scores the candidates
-    seen: Sequence[Ints]  # items to leave out; a group has an array for each member
-    source: str | None = None  # what the response names as the items' source, if not the model's method
-
-    @classmethod
-    def from_history(cls, loaded: LoadedModel, name: str, history: History) -> "ListTarget":
-        """Return the target for one user or visitor."""
-        return cls(name, loaded.model.fold_in(history), [history.items])
 
 
 class Page(NamedTuple):
@@ -41,7 +28,7 @@ def page(loaded: LoadedModel, target: ListTarget, options: Options) -> Page:
     """Choose candidates, score and reorder them, fill up with popular items, and cut out the page."""
     depth = options.depth
     from_offset = slice(options.offset, None)
-    eligible = _eligible(loaded, target.seen, options)
+    eligible = _eligible(loaded, target, options)
     boosted = loaded.matcher.match(options.boost, "boost") if options.boost else None
     random = _exploration_generator(target, options) if options.explore else None
 
@@ -76,7 +63,7 @@ def _exploration_generator(target: ListTarget, options: Options) -> np.random.Ge
     return np.random.default_rng([options.seed, zlib.crc32(target.name.encode())])
 
 
-def _eligible(loaded: LoadedModel, seen: Sequence[Ints], options: Options) -> Bools:
+def _eligible(loaded: LoadedModel, target: ListTarget, options: Options) -> Bools:
     """Mark the items that this list may hold."""
     if options.candidates is None:
         eligible = loaded.shown.copy()
@@ -86,9 +73,12 @@ def _eligible(loaded: LoadedModel, seen: Sequence[Ints], options: Options) -> Bo
         eligible[named] = loaded.shown[named]
     if options.filter:
         eligible &= loaded.matcher.match(options.filter, "filter")
-    if not options.include_seen:
-        for items in seen:
-            eligible[items] = False
+    if target.only is not None:
+        allowed = np.zeros_like(eligible)
+        allowed[np.concatenate(target.only)] = True
+        eligible &= allowed
+    for items in target.left_out:
+        eligible[items] = False
     if options.exclude:
         excluded = loaded.known(_split_ids(loaded, options.exclude))
         eligible[excluded] = False

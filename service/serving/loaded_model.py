@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from models.core.data import Bools, Floats, History, Ints
+from models.core.data import Bools, Floats, Ints
 from models.core.method import Model
 from models.features.taste import TasteSpace
 from models.similarity.index import SimilarityIndex
@@ -16,7 +16,6 @@ from service.data import scale as scales
 from service.data.scale import RatingScale
 from service.serving.filters.matching import Matcher
 from service.training.artifact import Artifact
-from storage.values import timestamps
 
 _LONG_TAIL_SHARE = 0.8  # of the items that have a like
 
@@ -32,7 +31,7 @@ class LoadedModel:
     version: int | None  # None for the fallback that answers until a model is trained
     method: str
     scale: RatingScale
-    snapshot_time: int  # when the training data was read
+    last_deletion: int  # the time of the last deletion of a user that the training data shows
     artifact: Artifact
     long_tail_likes: float  # the long tail is the items with at most this many likes
 
@@ -56,7 +55,7 @@ class LoadedModel:
             version=version,
             method=method,
             scale=scales.of(snapshot["scale"]),
-            snapshot_time=snapshot["taken_at"],
+            last_deletion=snapshot["last_deletion"],
             artifact=artifact,
             long_tail_likes=_long_tail_likes(artifact.fitted.popularity),
             revision=snapshot["catalogue_revision"],
@@ -116,21 +115,6 @@ class LoadedModel:
         """Return the indexes of the items that are known, and leave out the others."""
         items = self.find(item_ids)
         return items[items < self.n_items]
-
-    def history(self, columns: Sequence[Sequence[Any]] = (), attributes: str = "{}") -> History:
-        """Build a history from columns of item ids, ratings, times and events, and the user's attributes as JSON.
-
-        Unknown items say nothing, and are left out.
-        """
-        item_ids, ratings, times, events = columns or ((), (), (), ())
-        items = self.find(item_ids)
-        strengths = self.scale.strengths.take(events) if any(events) else 1
-        seconds = np.array(times, np.float64) / timestamps.SECOND
-        history = History.of(self.scale.for_models, items, ratings, seconds, orjson.loads(attributes), strengths)
-        known = history.items < self.n_items
-        if np.count_nonzero(known) == len(known):
-            return history
-        return history.part_of(known)
 
 
 def _long_tail_likes(likes: Floats) -> float:

@@ -27,6 +27,8 @@ class Options(NamedTuple):
     filter: str | None = None
     exclude: tuple[str, ...] = ()
     include_seen: bool = False
+    hide_after: tuple[str, ...] | None = None
+    only_seen: bool = False
     candidates: tuple[str, ...] | None = None
     boost: str | None = None
     boost_factor: float = 2.0

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import orjson
 from cachetools import LRUCache
 
-from models.core.data import History
 from models.ranking.groups import Group
 from models.ranking.ordering import Tier
 from service.data import scale
 from service.data.ratings import to_rows
-from service.serving import lists, response
-from service.serving.lists import ListTarget
+from service.serving import lists, response, targets
 from service.serving.loaded_model import LoadedModel
 from service.serving.model_cache import ModelCache
 from service.serving.options import Options
+from service.serving.targets import ListTarget
+from service.serving.user_history import UserHistory
 from service.store import Store
-from storage.data import ratings
+from storage.data import histories
 from storage.operations import state
 from storage.operations.state import Revisions
 
@@ -60,6 +60,14 @@ def build_answer(
     return Answer(body, personal, loaded.version, stored_user)
 
 
+def checked_scale(options: Options, revisions: Revisions) -> scale.RatingScale:
+    """Return the store's current scale. Raises InvalidError if the options name a kind of row that it lacks."""
+    current = scale.parse(revisions.scale)
+    for kind in options.hide_after or ():
+        current.check_kind(kind, "hide_after")
+    return current
+
+
 class Recommender:
     """One process's way in to serving. It holds the loaded models, and a cache of users' lists.
 
@@ -87,7 +95,7 @@ class Recommender:
         """Return a user's list. `revisions` must be this user's, read during this request."""
         loaded = self.model_cache.get(revisions, options.model, user_id)
         # Everything that the answer depends on is in its key, so a cached answer is never stale.
-        key = (user_id, revisions.user, revisions.generation, loaded.version, loaded.revision, options)
+        key = (user_id, revisions.user, revisions.generation, loaded.version, loaded.revision, revisions.scale, options)
         with self._answers_lock:
             entry = self._answers.get(key)
         if entry:
@@ -95,11 +103,12 @@ class Recommender:
 
         if revisions.user is None:
             stored_user = None
-            history = loaded.history()
+            stored = histories.StoredHistory()
         else:
             stored_user = user_id
-            history = self.history(loaded, user_id)
-        target = ListTarget.from_history(loaded, user_id, history)
+            stored = histories.of_user(self.store, user_id)
+        user = UserHistory.of(loaded, stored, checked_scale(options, revisions))
+        target = targets.for_user(loaded, user_id, user, options)
         answer = build_answer(loaded, target, options, {"user_id": user_id}, stored_user)
         self._cache(key, answer, options)
         return answer
@@ -121,23 +130,20 @@ class Recommender:
     def for_visitor(self, posted: Sequence[Mapping[str, Any]], options: Options, revisions: Revisions) -> Answer:
         """Return the list for a history that comes with the request, and is not stored."""
         loaded = self.model_cache.get(revisions, options.model)
-        rows = to_rows(posted, scale.parse(revisions.scale), "history[{}].rating")
-        history = loaded.history(ratings.as_history(rows))
+        current_scale = checked_scale(options, revisions)
+        rows = to_rows(posted, current_scale, "history")
+        visitor = UserHistory.of(loaded, histories.of_rows(rows), current_scale)
         name = "".join(sorted(row["item_id"] for row in posted))
-        target = ListTarget.from_history(loaded, name, history)
+        target = targets.for_user(loaded, name, visitor, options)
         return build_answer(loaded, target, options, {"user_id": None})
 
     def for_group(self, user_ids: Sequence[str], strategy: str, options: Options, revisions: Revisions) -> Answer:
         """Return one list for several users. `strategy` says how their scores are combined."""
         loaded = self.model_cache.get(revisions, options.model)
         member_ids = list(dict.fromkeys(user_ids))
-        histories = [self.history(loaded, user_id) for user_id in member_ids]
-        profiles = [loaded.model.fold_in(history) for history in histories]
-        target = ListTarget(
-            name="".join(sorted(member_ids)),
-            profile=Group(profiles, strategy),
-            seen=[history.items for history in histories],
-        )
+        checked_scale(options, revisions)
+        members = [self.history(loaded, user_id, revisions) for user_id in member_ids]
+        target = targets.for_group(loaded, "".join(sorted(member_ids)), members, strategy, options)
         return build_answer(loaded, target, options, {"user_ids": member_ids, "strategy": strategy})
 
     def predict(self, pairs: Sequence[Mapping[str, str]], revisions: Revisions) -> dict[str, Any]:
@@ -154,7 +160,7 @@ class Recommender:
         for user_id, user_predictions in by_user.items():
             loaded = self.model_cache.get(revisions, user_id=user_id)
             versions_used.add(loaded.version)
-            profile = loaded.model.fold_in(self.history(loaded, user_id))
+            profile = loaded.model.fold_in(self.history(loaded, user_id, revisions).history)
             items = loaded.find(prediction["item_id"] for prediction in user_predictions)
             predicted = response.predicted_ratings(loaded, profile, items)
             for prediction, rating in zip(user_predictions, predicted, strict=True):
@@ -163,7 +169,6 @@ class Recommender:
         version = versions_used.pop() if len(versions_used) == 1 else self.model_cache.get(revisions).version
         return {"model_version": version, "predictions": predictions}
 
-    def history(self, loaded: LoadedModel, user_id: str) -> History:
+    def history(self, loaded: LoadedModel, user_id: str, revisions: Revisions) -> UserHistory:
         """Read a user's history from the store, with this model's item indexes."""
-        columns, attributes = ratings.history(self.store, user_id)
-        return loaded.history(columns, attributes)
+        return UserHistory.of(loaded, histories.of_user(self.store, user_id), scale.parse(revisions.scale))

@@ -6,9 +6,10 @@ from typing import Any
 from models.core.data import Floats, Ints
 from models.core.method import Explanation, Profile
 from models.ranking.ordering import Tier
-from service.serving.lists import ListTarget, Page
+from service.serving.lists import Page
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
+from service.serving.targets import ListTarget
 
 _RATING_DECIMALS = 3
 _SCORE_DECIMALS = 6

@@ -5,9 +5,9 @@ import numpy as np
 from models.core.data import History
 from models.ranking.groups import Group
 from service.serving import lists, response
-from service.serving.lists import ListTarget
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
+from service.serving.targets import ListTarget
 
 _HISTORY_LENGTH = 6
 
@@ -19,7 +19,7 @@ def warm_up(loaded: LoadedModel) -> None:
     profiles = [loaded.model.fold_in(empty_history), loaded.model.fold_in(history)]
     some_ids = tuple(loaded.item_ids[: len(history)])
     for profile in (*profiles, Group(profiles, "nash")):
-        target = ListTarget(name="", profile=profile, seen=[])
+        target = ListTarget(name="", profile=profile)
         for options in (Options(diversity=0.5, explain=True), Options(candidates=some_ids)):
             page = lists.page(loaded, target, options)
             response.describe(loaded, target, page, options)

@@ -64,7 +64,7 @@ def _reason(connection: Any, current: Any, settings: Settings) -> str | None:
         return "the scale has changed"
 
     changes = _changes_since(connection, newest.snapshot)
-    size = newest.snapshot["ratings"]
+    size = newest.snapshot.get("rows", newest.snapshot["ratings"])
     if changes > size or (pause_is_over and changes > settings.retrain_share * size):
         return f"{changes:,} changes since the last training"
     # A refusal is reconsidered even if nothing changes, or the active version could stay for good.

@@ -104,7 +104,8 @@ def is_overdue(connection: Any, row: Any, settings: Settings) -> bool:
 
     Its age counts, and not the deletion's: only a user's last deletion is on record, so that date can move.
     """
-    return is_old(row, settings) and deletions.any_user_since(connection, row.snapshot["taken_at"])
+    last_deletion = row.snapshot.get("last_deletion", row.snapshot["taken_at"])  # the first release kept none
+    return is_old(row, settings) and deletions.any_user_after(connection, last_deletion)
 
 
 def expire(store: Store) -> None:

@@ -1,46 +1,84 @@
-"""What was deleted and when, so that older rows that are sent again cannot bring it back."""
+"""Delete a user's rows, and remember that, so that rows which are sent again cannot bring them back.
+
+A deletion covers the undated rows and all times up to its own. A deleted row that was dated later than that is covered
+by its exact time alone, so that what the user does next is stored.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
+from storage.data.newest_wins import UNDATED
 from storage.db.database import Row
-from storage.schema.tables import deletions, ratings
+from storage.schema.history_tables import deletions, events, impressions, ratings, seen_items
 from storage.values import timestamps
+from storage.values.events import RATING
 
-_WHOLE_USER = ""  # in place of an item id
+_ALL = ""  # in place of an item id or a kind of row
+_IS_MAIN = deletions.c.covers_from == UNDATED  # each deletion has one such row, and perhaps some for exact times
+_OF_A_USER = sa.and_(deletions.c.item_id == _ALL, _IS_MAIN)
 
 
-def remove_ratings(connection: sa.Connection, user_id: str, item_id: str = _WHOLE_USER) -> int:
-    """Delete a pair's row, or all of a user's rows, and record the deletion. Returns the number of rows."""
-    delete_rows = ratings.delete().where(ratings.c.user_id == user_id)
-    # A user's deletion replaces those of their pairs, which tell what they once rated.
-    delete_earlier = deletions.delete().where(deletions.c.user_id == user_id)
-    if item_id != _WHOLE_USER:
-        delete_rows = delete_rows.where(ratings.c.item_id == item_id)
-        delete_earlier = delete_earlier.where(deletions.c.item_id == item_id)
-    removed = connection.execute(delete_rows.returning(ratings.c.timestamp, ratings.c.event_timestamp)).all()
-    covered_earlier = connection.scalars(delete_earlier.returning(deletions.c.covers)).all()
+def remove_rows(connection: sa.Connection, user_id: str, item_id: str = _ALL, event: str = _ALL) -> int:
+    """Delete a user's rows, or those of one item, or those of one kind for that item. Returns their number."""
+    removed = 0
+    for table in (ratings, events, impressions):
+        removed += connection.execute(table.delete().where(_within(table, user_id, item_id, event))).rowcount
+    connection.execute(seen_items.delete().where(_within(seen_items, user_id, item_id, event)))
+    return removed
 
+
+def record(connection: sa.Connection, user_id: str, item_id: str = _ALL, event: str = _ALL) -> None:
+    """Record that these rows are about to be removed. The user must be locked.
+
+    It replaces the narrower deletions within it, which would tell what a deleted user once did.
+    """
     now = timestamps.now()
-    row_times = [time for row in removed for time in row if time is not None]
-    covers = max([now, *covered_earlier, *row_times])  # a row may be dated ahead
-    connection.execute(deletions.insert().values(user_id=user_id, item_id=item_id, deleted_at=now, covers=covers))
-    return len(removed)
+    earlier = deletions.delete().where(_within(deletions, user_id, item_id, event))
+    replaced = connection.execute(earlier.returning(deletions.c.covers_from, deletions.c.covers)).all()
+    covers = max([now, *(row.covers for row in replaced if row.covers_from == UNDATED)])
+    later_times = {row.covers for row in replaced if row.covers > covers}
+    for table in (ratings, events, impressions):
+        dated_later = sa.select(table.c.timestamp).where(_within(table, user_id, item_id, event))
+        later_times.update(connection.scalars(dated_later.where(table.c.timestamp > covers)))
+
+    # The deletions of users are dated in the order in which they happen, whatever the machines' clocks say.
+    deleted_at = max(now, last_of_a_user(connection) + 1) if item_id == _ALL else now
+    deletion = {"user_id": user_id, "item_id": item_id, "event": event, "deleted_at": deleted_at}
+    spans = [(UNDATED, covers), *((time, time) for time in sorted(later_times))]
+    connection.execute(deletions.insert(), [deletion | {"covers_from": start, "covers": end} for start, end in spans])
+
+
+def _within(table: sa.Table, user_id: str, item_id: str, event: str) -> sa.ColumnElement[bool]:
+    conditions = [table.c.user_id == user_id]
+    if item_id != _ALL:
+        conditions.append(table.c.item_id == item_id)
+    if event != _ALL:
+        kind = sa.literal(RATING) if table is ratings else table.c.event
+        conditions.append(kind == event)
+    return sa.and_(*conditions)
 
 
 def of_whole_user(user_id: Any) -> sa.ColumnElement[bool]:
     """Return the SQL condition that this user was once deleted."""
-    return sa.exists().where(deletions.c.user_id == user_id, deletions.c.item_id == _WHOLE_USER)
+    return sa.exists().where(deletions.c.user_id == user_id, deletions.c.item_id == _ALL)
 
 
-def covers_row(dialect: sa.Dialect, user_id: Any, item_id: Any, timestamp: Any) -> sa.ColumnElement[bool]:
-    """Return the SQL condition that a row is no newer than a deletion of its user or its pair, or is undated."""
+def covers_row(dialect: sa.Dialect, rows: sa.FromClause) -> sa.ColumnElement[bool]:
+    """Return the SQL condition that a deletion covers an incoming row: one of its user, or of the alias it came by."""
+    by_user = _covers(dialect, rows, rows.c.user_id)
+    if "alias_id" not in rows.c:
+        return by_user
+    return sa.or_(by_user, sa.and_(rows.c.alias_id.is_not(None), _covers(dialect, rows, rows.c.alias_id)))
+
+
+def _covers(dialect: sa.Dialect, rows: sa.FromClause, user_id: Any) -> sa.ColumnElement[bool]:
     covered = sa.exists().where(
         deletions.c.user_id == user_id,
-        sa.or_(deletions.c.item_id == item_id, deletions.c.item_id == _WHOLE_USER),
-        sa.or_(timestamp.is_(None), timestamp <= deletions.c.covers),
+        sa.or_(deletions.c.item_id == rows.c.item_id, deletions.c.item_id == _ALL),
+        sa.or_(deletions.c.event == rows.c.event, deletions.c.event == _ALL),
+        sa.func.coalesce(rows.c.timestamp, UNDATED).between(deletions.c.covers_from, deletions.c.covers),
     )
     # PostgreSQL joins the two tables. SQLite searches once for each row, unless a cheaper test comes first.
     if dialect.name == "sqlite":
@@ -51,23 +89,29 @@ def covers_row(dialect: sa.Dialect, user_id: Any, item_id: Any, timestamp: Any) 
 
 def count_since(connection: sa.Connection, moment: int) -> int:
     """Return the number of deletions after this moment."""
-    return connection.execute(sa.select(sa.func.count()).where(deletions.c.deleted_at > moment)).scalar_one()
+    recent = sa.select(sa.func.count()).where(deletions.c.deleted_at > moment, _IS_MAIN)
+    return connection.execute(recent).scalar_one()
 
 
-def any_user_since(connection: sa.Connection, moment: int) -> bool:
-    """Return whether a user was deleted at or after this moment."""
-    deleted = sa.exists().where(deletions.c.deleted_at >= moment, deletions.c.item_id == _WHOLE_USER)
-    return bool(connection.scalar(sa.select(deleted)))
+def last_of_a_user(connection: sa.Connection) -> int:
+    """Return the time of the last deletion of a user, or 0. Any later deletion of a user has a later time."""
+    newest = sa.select(deletions.c.deleted_at).where(_OF_A_USER).order_by(deletions.c.deleted_at.desc())
+    return connection.scalar(newest.limit(1)) or 0
 
 
-def users_since(connection: sa.Connection, moment: int) -> Sequence[str]:
-    """Return the ids of the users who were deleted at or after this moment."""
-    deleted = sa.select(deletions.c.user_id).where(deletions.c.deleted_at >= moment, deletions.c.item_id == _WHOLE_USER)
-    return connection.scalars(deleted).all()
+def any_user_after(connection: sa.Connection, moment: int) -> bool:
+    """Return whether a user was deleted after this moment."""
+    return bool(connection.scalar(sa.select(sa.exists().where(deletions.c.deleted_at > moment, _OF_A_USER))))
+
+
+def users_after(connection: sa.Connection, moment: int) -> Sequence[str]:
+    """Return the ids of the users who were deleted after this moment."""
+    return connection.scalars(sa.select(deletions.c.user_id).where(deletions.c.deleted_at > moment, _OF_A_USER)).all()
 
 
 def of_user(connection: sa.Connection, user_id: str) -> Sequence[Row]:
-    """Return the user's deletions as (item_id, deleted_at). `item_id` is None where the whole user was deleted."""
-    item_id = sa.func.nullif(deletions.c.item_id, _WHOLE_USER).label("item_id")
-    query = sa.select(item_id, deletions.c.deleted_at).where(deletions.c.user_id == user_id)
-    return connection.execute(query).all()
+    """Return the user's deletions as (item_id, event, deleted_at), with None for all items or all kinds of row."""
+    item_id = sa.func.nullif(deletions.c.item_id, _ALL).label("item_id")
+    event = sa.func.nullif(deletions.c.event, _ALL).label("event")
+    query = sa.select(item_id, event, deletions.c.deleted_at).where(deletions.c.user_id == user_id, _IS_MAIN)
+    return connection.execute(query.order_by(*deletions.primary_key)).all()

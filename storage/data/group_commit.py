@@ -1,15 +1,16 @@
-"""Small writes of ratings that arrive together share one transaction, and so one wait for the disk."""
+"""Store posted rows. Small writes that arrive together share one transaction, and so one wait for the disk."""
 
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 
 from cascade_errors import UnavailableError
-from storage.data import rating_writes
-from storage.data.rating_writes import Rating
-from storage.db import database, incoming
+from storage.data import aliases, rating_writes, retries
+from storage.data.rating_writes import AliasError
+from storage.data.rows import IncomingRow, combine
+from storage.db import database
 from storage.db.database import Database
 from storage.db.locks import file_lock
 
@@ -24,46 +25,59 @@ class _SkippedError(Exception):
 class _Write:
     """One request's rows, while they wait for a shared transaction."""
 
-    rows: Sequence[Rating]
+    rows: Sequence[IncomingRow]
     deadline: float
     tried: bool = False
     skipped: int | None = None  # None until it is stored
 
 
 class RatingWriter:
-    """Stores ratings for the threads of one process. The thread whose turn it is writes for all that wait."""
+    """Stores rows for the threads of one process. The thread whose turn it is writes for all that wait."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
         self._turn = threading.Lock()
         self._waiting: list[_Write] = []
 
-    def write(self, rows: Sequence[Rating]) -> int:
+    def write(self, rows: Sequence[IncomingRow]) -> int:
         """Store the rows. Returns once they are durable, with the number skipped because a deletion covers them."""
-        deadline = time.monotonic() + database.WRITE_PATIENCE
+        if not rows:
+            return 0
+        mine = _Write(combine(rows), time.monotonic() + database.WRITE_PATIENCE)
         if len(rows) <= _MOST_SHARED_ROWS:
-            mine = _Write(rows, deadline)
             self._waiting.append(mine)
             with self._turn:
-                if not mine.tried:
+                while not mine.tried:
                     self._write_waiting()
-            if mine.skipped is not None:
-                return mine.skipped
-        return self._merge(rows, deadline)
+        if mine.skipped is not None:
+            return mine.skipped
+        return self._write_alone(mine.rows, mine.deadline)
 
     def _write_waiting(self) -> None:
         with self._turn_among_processes():
-            # One at a time, as other threads may be appending.
-            group = [self._waiting.pop(0) for _ in range(len(self._waiting))]
+            group = self._take_group()
+            rows = [row for write in group for row in write.rows]
             skipped: int | None = None
             try:
-                skipped = self._merge_group(group)
-            except (_SkippedError, UnavailableError):
+                skipped = self._store(rows, group[0].deadline, shared=len(group) > 1)
+            except (_SkippedError, AliasError, UnavailableError):
                 pass  # each tries alone, for what is left of its own time
             finally:
                 for write in group:
                     write.tried = True
                     write.skipped = skipped
+
+    def _take_group(self) -> list[_Write]:
+        """Take the waiting writes up to one that names an earlier one's pair: it may be that one's retry."""
+        group = []
+        taken_pairs: set[tuple[str, str]] = set()
+        for _ in range(len(self._waiting)):  # other threads may be appending
+            pairs = {(row.user_id, row.item_id) for row in self._waiting[0].rows}
+            if not pairs.isdisjoint(taken_pairs):
+                break
+            taken_pairs |= pairs
+            group.append(self._waiting.pop(0))
+        return group
 
     def _turn_among_processes(self) -> AbstractContextManager[None]:
         if self._db.is_postgres:
@@ -71,24 +85,31 @@ class RatingWriter:
         # SQLite's own way to wait for another process is to sleep and look again, for longer each time.
         return file_lock(self._db.home / "write.lock")
 
-    def _merge_group(self, group: Sequence[_Write]) -> int:
-        rows = [row for write in group for row in write.rows]
-        if self._db.is_postgres and rating_writes.merge_if_plain(self._db, self._batch(rows), _has_events(rows)):
-            return 0
-        oldest = group[0]
-        return self._merge(rows, oldest.deadline, shared=len(group) > 1)
+    def _write_alone(self, rows: Sequence[IncomingRow], deadline: float) -> int:
+        while True:
+            with suppress(AliasError):
+                return self._store(rows, deadline)
+            rows = self._follow_aliases(rows)
 
-    def _merge(self, rows: Sequence[Rating], deadline: float, shared: bool = False) -> int:
-        batch = self._batch(rows)
+    def _follow_aliases(self, rows: Sequence[IncomingRow]) -> list[IncomingRow]:
+        with self._db.connect() as connection:
+            targets = aliases.targets(connection, {row.user_id for row in rows})
+        followed = [
+            row._replace(user_id=targets[row.user_id], alias_id=row.user_id) if row.user_id in targets else row
+            for row in rows
+        ]
+        return combine(followed)
+
+    def _store(self, rows: Sequence[IncomingRow], deadline: float, shared: bool = False) -> int:
+        dialect = self._db.engine.dialect
+        posted = rating_writes.posted(dialect, rows)
+        rules = rating_writes.Rules(frozenset(row.kind for row in rows))
         with self._db.write(deadline) as connection:
-            skipped = rating_writes.merge(connection, batch, _has_events(rows))
-            if skipped and shared:
+            findings = rating_writes.prepare(connection, posted, rules)
+            if findings.skipped.as_deleted and shared:
                 raise _SkippedError
-        return skipped
-
-    def _batch(self, rows: Sequence[Rating]) -> incoming.Incoming:
-        return incoming.batch(self._db.engine.dialect, rating_writes.INCOMING, rating_writes.newest(rows))
-
-
-def _has_events(rows: Sequence[Rating]) -> bool:
-    return any(row.event for row in rows)
+            fresh = retries.without_retries(connection, rows, posted)
+            if len(fresh) < len(rows):
+                posted = rating_writes.posted(dialect, fresh)
+            rating_writes.write(connection, posted, rules, findings)
+        return findings.skipped.as_deleted

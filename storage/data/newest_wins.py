@@ -1,4 +1,4 @@
-"""The rule for rows that say the same thing twice: the newest wins, and of equally new ones the last received.
+"""The rule for ratings of the same pair: the newest wins, and of equally new ones the last received.
 
 A row without a timestamp is older than any that has one. Requests, files and unstored histories all go through
 `winners`. A winner then meets the stored row inside the database, under its lock, which is what `replaces` is for.
@@ -30,6 +30,11 @@ def winners(keys: ArrayLike, times: ArrayLike) -> NDArray[np.intp]:
     last_received = np.zeros(len(distinct_keys), np.intp)
     np.maximum.at(last_received, groups[newest_rows], newest_rows)
     return last_received
+
+
+def dated(time: Any) -> sa.ColumnElement[Any]:
+    """Return a stored time with NULL in place of UNDATED."""
+    return sa.func.nullif(time, UNDATED, type_=sa.BigInteger)
 
 
 def replaces(incoming_time: Any, stored_time: Any) -> sa.ColumnElement[bool]:

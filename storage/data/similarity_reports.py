@@ -21,6 +21,15 @@ def add(connection: sa.Connection, user_id: str, by_pair: Mapping[tuple[str, str
     connection.execute(insert.on_conflict_do_update(index_elements=reports.primary_key, set_=replaced), rows)
 
 
+def copy(connection: sa.Connection, source: str, target: str) -> None:
+    """Give one user's reports to another, who keeps their own where both have reported on a pair."""
+    columns = [sa.literal(target), *list(reports.c)[1:]]
+    theirs = sa.select(*columns).where(reports.c.user_id == source)
+    connection.execute(
+        upsert(connection.dialect, reports).from_select(list(reports.c), theirs).on_conflict_do_nothing()
+    )
+
+
 def of_user(connection: sa.Connection, user_id: str, limit: int | None = None) -> Sequence[Row]:
     """Return the user's reports, newest first."""
     query = (

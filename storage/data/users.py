@@ -1,7 +1,8 @@
 """Users. A writer locks a user's row before it touches their ratings, and several users in the order of their ids."""
 
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -10,8 +11,8 @@ from storage.data import deletions
 from storage.db.database import Row, upsert
 from storage.db.incoming import Incoming, batch, declare, is_among
 from storage.db.locks import advisory_key
-from storage.evaluation import user_records
 from storage.schema.tables import Id, users
+from storage.values.attributes import encode_attributes
 
 KIND = "users"
 _ADVISORY_LOCK = advisory_key(int.from_bytes(b"cascadeu"))
@@ -88,26 +89,24 @@ def touch(connection: sa.Connection, user_id: str) -> None:
     connection.execute(users.update().where(users.c.user_id == user_id).values(revision=new_revision()))
 
 
-def delete(connection: sa.Connection, user_id: str) -> bool:
-    """Delete everything about the user, and record that even for an unknown one. Returns whether they were known."""
-    # The upsert locks the user's row, and makes one to lock if there is none.
-    only_id = batch(connection.dialect, INCOMING, [(user_id, None)])
-    created = merge(connection, only_id)["changed"]
-    deletions.remove_ratings(connection, user_id)
-    connection.execute(users.delete().where(users.c.user_id == user_id))
-    user_records.erase(connection, user_id)
-    return not created
+def lock_or_create(connection: sa.Connection, user_id: str) -> bool:
+    """Lock the user's row, and make one to lock if there is none. Returns whether it was made."""
+    row = {"user_id": user_id, "attributes": "{}", "revision": new_revision(), "changes": 0}
+    insert = upsert(connection.dialect, users).values(row)
+    # An update locks the row even if its condition is false.
+    insert = insert.on_conflict_do_update(index_elements=["user_id"], set_={"changes": 0}, where=sa.false())
+    return connection.execute(insert.returning(users.c.user_id)).first() is not None
+
+
+def set_attributes(connection: sa.Connection, user_id: str, attributes: Mapping[str, Any]) -> None:
+    """Replace the attributes of a user who is locked, and outdate their cached answers."""
+    values = {"attributes": encode_attributes(attributes), "revision": new_revision()}
+    connection.execute(users.update().where(users.c.user_id == user_id).values(values))
 
 
 def everything(connection: sa.Connection) -> Sequence[Row]:
     """Return (id, attributes) for every user, in the order of their ids."""
     return connection.execute(LISTED.order_by(users.c.user_id)).all()
-
-
-def after(connection: sa.Connection, user_id: str, count: int) -> Sequence[Row]:
-    """Return (id, attributes) for the next `count` users after this id."""
-    following = LISTED.where(users.c.user_id > user_id).order_by(users.c.user_id)
-    return connection.execute(following.limit(count)).all()
 
 
 def total_changes(connection: sa.Connection) -> int:

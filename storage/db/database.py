@@ -195,6 +195,11 @@ def upsert(dialect: sa.Dialect, table: sa.Table) -> postgresql.Insert | sqlite.I
     return sqlite.insert(table) if dialect.name == "sqlite" else postgresql.insert(table)
 
 
+def json_array_of(dialect: sa.Dialect, column: Any) -> sa.ColumnElement[Any]:
+    """Return the aggregate that gathers a column into a JSON array. Of no rows, PostgreSQL makes NULL."""
+    return sa.func.json_group_array(column) if dialect.name == "sqlite" else sa.func.json_agg(column)
+
+
 def _seconds_until(deadline: float) -> float:
     return max(deadline - time.monotonic(), 0)
 

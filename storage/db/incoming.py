@@ -10,7 +10,8 @@ import sqlalchemy as sa
 
 from storage.db import bulk
 from storage.db.database import Database, transaction, writing
-from storage.schema.tables import Id, items, ratings, users
+from storage.schema.history_tables import events, ratings
+from storage.schema.tables import Id, items, users
 
 if TYPE_CHECKING:
     import polars as pl
@@ -64,7 +65,7 @@ def staged(
         yield connection, Incoming(table, {})
     if len(frame) >= _VACUUM_FROM_ROWS:
         with db.connect() as connection:
-            bulk.vacuum(connection, users, items, ratings)
+            bulk.vacuum(connection, users, items, ratings, events)
 
 
 @contextmanager

@@ -26,6 +26,13 @@ def run(connection: sa.Connection, statement: sa.ClauseElement, params: dict[str
     return execute(connection.connection, connection.dialect, [statement], params)
 
 
+def run_all(connection: sa.Connection, steps: Sequence[sa.ClauseElement], params: dict[str, Any]) -> list[Any]:
+    """Run several statements in the connection's transaction, in one round trip. Returns the last one's rows."""
+    if connection.dialect.name == "sqlite":
+        return [run(connection, step, params) for step in steps][-1]
+    return execute(connection.connection, connection.dialect, steps, params)
+
+
 def execute(
     connection: sa.PoolProxiedConnection, dialect: sa.Dialect, steps: Sequence[sa.ClauseElement], params: dict[str, Any]
 ) -> list[Any]:

@@ -49,9 +49,9 @@ def clear(connection: sa.Connection, experiment_id: int) -> None:
         connection.execute(table.delete().where(table.c.experiment_id == experiment_id))
 
 
-def add_users(connection: sa.Connection, key: Key, rows: Sequence[Mapping[str, Any]], read_at: int) -> None:
-    """Store the batch's per-user rows, except for users who were deleted since the data was read at `read_at`."""
-    deleted = user_records.deleted_users(connection, read_at)
+def add_users(connection: sa.Connection, key: Key, rows: Sequence[Mapping[str, Any]], last_deletion: int) -> None:
+    """Store the batch's per-user rows, except for users who were deleted after the last deletion that it saw."""
+    deleted = user_records.deleted_users(connection, last_deletion)
     kept = [{**key._asdict(), **row} for row in rows if row["user_id"] not in deleted]
     if kept:
         connection.execute(upsert(connection.dialect, user_results).on_conflict_do_nothing(), kept)

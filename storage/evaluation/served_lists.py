@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from storage.data import aliases
 from storage.db.database import Row, upsert
 from storage.evaluation import user_records
 from storage.schema.evaluation_tables import live_days, served_lists
+from storage.schema.tables import users
 from storage.values import timestamps
 
 NO_MODEL = 0  # the version of lists that were served before there was one
+_MARGIN = 60 * timestamps.SECOND  # a deletion is dated before it commits, and perhaps by another machine's clock
 
 
 class ServedList(NamedTuple):
@@ -26,8 +29,12 @@ class ServedList(NamedTuple):
 def add(connection: sa.Connection, lists: Sequence[ServedList]) -> None:
     """Store the lists, except those of users who have been deleted since."""
     earliest = min(served.served_at for served in lists)
-    deleted = user_records.deleted_users(connection, earliest)
-    rows = [_as_row(served) for served in lists if served.user_id not in deleted]
+    deleted = user_records.deleted_users(connection, earliest - _MARGIN)
+    # Whatever the clocks say, a user who is neither stored nor merged has been deleted.
+    user_ids = {served.user_id for served in lists}
+    stored = set(connection.scalars(sa.select(users.c.user_id).where(users.c.user_id.in_(user_ids))))
+    known = (stored | aliases.targets(connection, user_ids - stored).keys()) - deleted
+    rows = [_as_row(served) for served in lists if served.user_id in known]
     if rows:
         connection.execute(upsert(connection.dialect, served_lists).on_conflict_do_nothing(), rows)
 

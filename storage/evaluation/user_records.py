@@ -1,5 +1,6 @@
 """What experiments and live monitoring hold about a user, and how it stays gone once they are deleted."""
 
+from collections.abc import Collection
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,17 +15,16 @@ RATING_FIELDS = ("item_id", "rating", "predicted_rating", "liked", "accepted")  
 
 # PostgreSQL's advisory lock on user records. Releases that share a database must agree on its number.
 _LOCK = advisory_key(0x747261636573)
-_MARGIN = 60 * timestamps.SECOND  # a deletion is dated before it commits, and perhaps by another machine's clock
 
 
-def deleted_users(connection: sa.Connection, read_at: int) -> set[str]:
-    """Return the users whom a writer must leave out of what it read at `read_at`. Call it in the writing transaction.
+def deleted_users(connection: sa.Connection, after: int) -> set[str]:
+    """Return the users deleted after this moment, whom a writer must leave out. Call it in the writing transaction.
 
     A deletion has then either committed and shows here, or waits and finds the new rows. SQLite has one writer anyway.
     """
     if connection.dialect.name == "postgresql":
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock_shared(_LOCK)))
-    return set(deletions.users_since(connection, read_at - _MARGIN))
+    return set(deletions.users_after(connection, after))
 
 
 def erase(connection: sa.Connection, user_id: str) -> None:
@@ -35,10 +35,10 @@ def erase(connection: sa.Connection, user_id: str) -> None:
         connection.execute(table.delete().where(table.c.user_id == user_id))
 
 
-def of_user(connection: sa.Connection, user_id: str) -> dict[str, list[dict[str, Any]]]:
-    """Return the user's served lists and experiment results, as JSON values."""
-    lists = sa.select(served_lists).where(served_lists.c.user_id == user_id).order_by(served_lists.c.served_at)
-    results = sa.select(user_results).where(user_results.c.user_id == user_id).order_by(*user_results.primary_key)
+def of_users(connection: sa.Connection, user_ids: Collection[str]) -> dict[str, list[dict[str, Any]]]:
+    """Return these users' served lists and experiment results, as JSON values."""
+    lists = sa.select(served_lists).where(served_lists.c.user_id.in_(user_ids)).order_by(served_lists.c.served_at)
+    results = sa.select(user_results).where(user_results.c.user_id.in_(user_ids)).order_by(*user_results.primary_key)
     return {
         "served_lists": [_describe_list(row) for row in connection.execute(lists)],
         "experiment_results": [describe_result(row) for row in connection.execute(results)],

@@ -41,6 +41,10 @@ def write_ratings(target: Target, frames: Frames) -> int:
         "rating": pl.Float64,
         "timestamp": pl.String,
         "event": pl.String,
+        "count": pl.Int64,
+        "value": pl.Float64,
+        "basket_id": pl.String,
+        "list_id": pl.String,
     }
     return write_frames(target, map(_with_iso_times, frames), schema)
 

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from storage.db import bulk, paging
 from storage.operations import keys, state
-from storage.schema import evaluation_tables, tables
+from storage.schema import evaluation_tables, history_tables, tables
 
 _ARTIFACT_CHUNKS_AT_ONCE = 4  # each of these rows holds megabytes
 
@@ -18,7 +18,7 @@ _MERGED = (tables.keys, tables.revoked_keys)
 
 def is_empty(connection: sa.Connection) -> bool:
     """Return whether the store has no users, items, model versions or deletions."""
-    for table in (tables.users, tables.items, tables.versions, tables.deletions):
+    for table in (tables.users, tables.items, tables.versions, history_tables.deletions):
         if connection.scalar(sa.select(sa.exists().select_from(table))):
             return False
     return True
@@ -27,7 +27,7 @@ def is_empty(connection: sa.Connection) -> bool:
 def lock_all(connection: sa.Connection) -> None:
     """Keep out every other writer until the commit, and no reader. A write on SQLite does so already."""
     if connection.dialect.name == "postgresql":
-        first = [tables.state, tables.items, tables.users]  # the order in which writers lock them
+        first = [tables.users, tables.state, tables.items]  # the order in which writers lock them
         last = [tables.jobs]
         others = [table for table in _replaced_tables() if table not in first + last]
         names = ", ".join(table.name for table in first + others + last)

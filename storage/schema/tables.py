@@ -1,4 +1,4 @@
-"""The tables of the data, the model versions and the running service. Times are microseconds since the epoch, UTC."""
+"""The tables of users, items, versions and the running service. Times are microseconds since the epoch, UTC."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ def required(name: str, kind: Any, **options: Any) -> sa.Column[Any]:
     return sa.Column(name, kind, nullable=False, **options)
 
 
-# One row. A writer that needs it locks it before any other row.
+# One row. A writer that needs it locks it after any users, and before any other row.
 state = sa.Table(
     "cascade_state",
     metadata,
@@ -55,7 +55,8 @@ users = sa.Table(
     required("attributes", sa.Text),
     # Random, not counted: a user who is deleted and comes back must not meet an old revision again.
     required("revision", sa.BigInteger),
-    required("changes", sa.BigInteger),  # rows received, for automatic retrains
+    required("changes", sa.BigInteger),  # rows that changed their data, for automatic retrains
+    required("events", sa.BigInteger, server_default="0"),  # at least the number of their likes and events
     sqlite_with_rowid=False,
 )
 
@@ -81,20 +82,6 @@ attribute_counts = sa.Table(
     required("counts", Json),  # the number of values of each type
 )
 
-# One row for each pair of user and item, with its rating and its events side by side.
-ratings = sa.Table(
-    "cascade_ratings",
-    metadata,
-    sa.Column("user_id", Id, primary_key=True),
-    sa.Column("item_id", Id, primary_key=True),
-    required("explicit", sa.Boolean),  # a rating or a like, not only events
-    sa.Column("rating", sa.Double),
-    sa.Column("timestamp", sa.BigInteger),
-    required("events", sa.SmallInteger, server_default="0"),  # a bit for each kind in EVENTS
-    sa.Column("event_timestamp", sa.BigInteger),  # of the newest event
-    sqlite_with_rowid=False,
-)
-
 similarity_reports = sa.Table(
     "cascade_similarity_reports",
     metadata,
@@ -103,17 +90,6 @@ similarity_reports = sa.Table(
     sa.Column("other_item_id", Id, primary_key=True),  # sorts after item_id
     required("similarity", sa.Double),
     required("timestamp", sa.BigInteger),
-    sqlite_with_rowid=False,
-)
-
-# Deleted users and withdrawn ratings, so that older rows cannot bring them back.
-deletions = sa.Table(
-    "cascade_deletions",
-    metadata,
-    sa.Column("user_id", Id, primary_key=True),
-    sa.Column("item_id", Id, primary_key=True),  # empty where the whole user was deleted
-    required("deleted_at", sa.BigInteger, index=True),
-    required("covers", sa.BigInteger),  # rows dated up to here are skipped
     sqlite_with_rowid=False,
 )
 

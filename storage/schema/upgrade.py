@@ -10,9 +10,10 @@ from storage.db.locks import advisory_key, file_lock
 from storage.schema import (
     evaluation_tables,  # noqa: F401  (whoever opens a store finds every table on the metadata)
     grants,
+    history_tables,  # noqa: F401
 )
 
-HEAD = "0003"  # the revision of the newest migration
+HEAD = "0004"  # the revision of the newest migration
 VERSION_TABLE = "cascade_alembic_version"
 _ADVISORY_LOCK = advisory_key(int.from_bytes(b"cascade"))
 _WITH_DEFAULT_GRANTS = "0001"  # a store at this revision may hold the grants that its tables inherited

@@ -63,6 +63,11 @@ class Client:
         page = self.ok("GET", path("users", user, "ratings") + "?n=1000")
         return {row["item_id"]: row["rating"] for row in page["items"]}
 
+    def events(self, user):
+        """Return a user's likes and events as (item id, event, count), newest first."""
+        page = self.ok("GET", path("users", user, "events") + "?n=1000")
+        return [(row["item_id"], row["event"], row["count"]) for row in page["items"]]
+
     def answer(self, user, **options):
         """Return the whole reply to a request for a user's list."""
         query = urlencode(options, doseq=True)

@@ -69,6 +69,40 @@ def test_an_ab_test_splits_users_alike_on_every_worker_and_finds_the_better_vers
     assert gap["better"] == "challenger"
 
 
+def test_a_hit_stays_when_the_user_comes_back_to_the_item_on_later_days(clock, in_test):
+    api = in_test
+    pleased = FANS[::2]
+    favourites = {user_id: api.top(user_id)[0] for user_id in FANS}
+    flush(api)
+    for user_id in FANS:
+        api.rate(user_id, favourites[user_id], event="play" if user_id in pleased else "skip")
+
+    hit_rates = []
+    for _ in range(3):
+        ab_tests.update(api.store)
+        test = api.ok("GET", "/admin/ab-tests/1")
+        hit_rates.append([test[arm]["metrics"]["hit_rate"] * test[arm]["sample"]["lists"] for arm in ab_tests.ARMS])
+        clock.advance(days=1.1)
+        api.ok("POST", "/ratings", [{"user_id": fan, "item_id": favourites[fan], "event": "play"} for fan in FANS])
+    assert sum(hit_rates[0]) == pytest.approx(len(pleased))
+    assert hit_rates[0] == hit_rates[1] == hit_rates[2]
+
+
+def test_a_visitors_list_gets_the_hit_that_they_make_after_signing_in(clock, in_test):
+    api = in_test
+    api.rate("visitor", "jazz-1", event="view")
+    offered = api.top("visitor")[0]
+    api.ok("POST", "/users/ann/merge", {"from": "visitor"})
+    flush(api)
+    api.rate("ann", offered, event="purchase")
+    ab_tests.update(api.store)
+    test = api.ok("GET", "/admin/ab-tests/1")
+    assert {test[arm]["metrics"]["hit_rate"] for arm in ab_tests.ARMS} == {1, None}
+    assert len(kept_lists(api, "ann")) == 1
+    api.ok("DELETE", "/users/ann")
+    assert kept_lists(api, "visitor") == []
+
+
 def test_a_test_holds_its_versions_and_automatic_retrains_until_it_ends(clock, in_test):
     store = in_test.store
     store.settings = replace(store.settings, keep_days=1)

@@ -2,7 +2,7 @@ import pytest
 import sqlalchemy as sa
 
 from storage.db import statements
-from storage.schema.tables import ratings
+from storage.schema.history_tables import ratings
 
 on_postgres = pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
 

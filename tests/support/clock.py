@@ -1,4 +1,4 @@
-import pytest
+"""A clock for the service in this process."""
 
 from storage.values import timestamps
 
@@ -14,12 +14,5 @@ class Clock:
     def now(self):
         return self._real_now() + self._offset
 
-    def advance(self, days):
-        self._offset += int(days * timestamps.DAY)
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    clock = Clock()
-    monkeypatch.setattr(timestamps, "now", clock.now)
-    return clock
+    def advance(self, days=0, seconds=0):
+        self._offset += int(days * timestamps.DAY + seconds * timestamps.SECOND)

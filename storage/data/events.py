@@ -1,0 +1,93 @@
+"""Read rows as they were posted, and let impressions expire."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from storage.data import newest_wins
+from storage.db import bulk, incoming, paging
+from storage.db.database import Query, Row
+from storage.schema.history_tables import events, impressions, ratings
+from storage.schema.tables import Id
+from storage.values.events import LIKE
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_PAIRS = incoming.declare("pairs", user_id=Id, item_id=Id)
+
+
+def as_posted(table: sa.Table) -> Query:
+    """Return a query of the table's rows with the fields of a posted row. A like has neither `rating` nor `event`."""
+    if table is ratings:
+        rating = table.c.rating
+        event: sa.ColumnElement[str] = sa.cast(sa.null(), sa.Text)
+    else:
+        rating = sa.cast(sa.null(), sa.Double)  # type: ignore[assignment]
+        event = sa.func.nullif(table.c.event, LIKE, type_=sa.Text)
+    return sa.select(
+        table.c.user_id,
+        table.c.item_id,
+        rating.label("rating"),
+        newest_wins.dated(table.c.timestamp).label("timestamp"),
+        event.label("event"),
+        *(table.c[name] for name in ("count", "value", "basket_id", "list_id")),
+    )
+
+
+def page(connection: sa.Connection, user_id: str, n: int | None, offset: int) -> tuple[Sequence[Row], int]:
+    """Return a page of the user's likes, events and impressions, newest first, and the number of all of them."""
+    theirs = []
+    total = 0
+    for log in (events, impressions):
+        of_user = as_posted(log).where(log.c.user_id == user_id)
+        total += paging.count(connection, of_user)
+        newest = of_user.order_by(*(column.desc() for column in log.primary_key))
+        theirs.append(sa.select(newest.limit(None if n is None else n + offset).subquery()))
+    rows = sa.union_all(*theirs).subquery()
+    order = rows.c.timestamp.desc().nulls_last(), rows.c.item_id.desc(), sa.func.coalesce(rows.c.event, LIKE).desc()
+    return connection.execute(sa.select(rows).order_by(*order).limit(n).offset(offset)).all(), total
+
+
+def rating_details(connection: sa.Connection, user_id: str) -> Sequence[Row]:
+    """Return the user's stored ratings as they were posted, also those that a newer like overrides."""
+    theirs = as_posted(ratings).where(ratings.c.user_id == user_id)
+    return connection.execute(theirs.order_by(ratings.c.item_id)).all()
+
+
+def count_all(connection: sa.Connection) -> int:
+    """Return the number of rows that `frames` yields."""
+    return sum(paging.count(connection, sa.select(table)) for table in (ratings, events, impressions))
+
+
+def frames(connection: sa.Connection) -> Iterator["pl.DataFrame"]:
+    """Yield every row as it was posted: the ratings, then the likes and events, then the impressions."""
+    for table in (ratings, events, impressions):
+        yield from bulk.read(connection, as_posted(table).order_by(*table.primary_key))
+
+
+def between(connection: sa.Connection, pairs: Collection[tuple[str, str]], start: int, end: int) -> Sequence[Row]:
+    """Return the ratings, likes and events within these times, for the users and the items of these pairs."""
+    wanted = incoming.batch(connection.dialect, _PAIRS, list(pairs))
+    queries = [
+        as_posted(table).where(
+            table.c.user_id.in_(sa.select(wanted.source.c.user_id)),
+            table.c.timestamp.between(start, end),
+            # Cast, or SQLite would search the ratings for every user with every item.
+            sa.cast(table.c.item_id, Id).in_(sa.select(wanted.source.c.item_id)),
+        )
+        for table in (ratings, events)
+    ]
+    return connection.execute(sa.union_all(*queries), wanted.params).all()
+
+
+def any_impression_before(connection: sa.Connection, moment: int) -> bool:
+    """Return whether an impression is older than this moment. An undated one is."""
+    return connection.execute(sa.select(sa.exists().where(impressions.c.timestamp < moment))).scalar_one()
+
+
+def drop_some_impressions_before(connection: sa.Connection, moment: int, most: int) -> None:
+    """Delete up to `most` of the impressions that are older than this moment."""
+    old = sa.select(*impressions.primary_key).where(impressions.c.timestamp < moment).limit(most)
+    connection.execute(impressions.delete().where(sa.tuple_(*impressions.primary_key).in_(old)))

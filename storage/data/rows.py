@@ -1,0 +1,120 @@
+"""Ratings, likes and events on their way into the store, and what becomes of equal ones in a batch or a file.
+
+A pair has one rating, so the newest wins. An event or a like is identified by its user, item, type and timestamp,
+and equal ones add up.
+"""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import sqlalchemy as sa
+from numpy.typing import ArrayLike, NDArray
+
+from storage.data import newest_wins
+from storage.schema.history_tables import Origin
+from storage.schema.tables import Id
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Kind(IntEnum):
+    """The table that a row goes to."""
+
+    RATING = 0
+    EVENT = 1  # likes too
+    IMPRESSION = 2
+
+
+class IncomingRow(NamedTuple):
+    """One posted row."""
+
+    user_id: str
+    item_id: str
+    kind: int
+    event: str  # the name of a type, "like" or "rating"
+    rating: float | None
+    timestamp: int | None
+    count: int = 1  # type: ignore[assignment]
+    value: float | None = None
+    basket_id: str | None = None
+    list_id: str | None = None
+    origin: int = Origin.GIVEN
+    alias_id: str | None = None  # the id that it was sent under, if that user has been merged into `user_id`
+
+
+COLUMN_TYPES: dict[str, Any] = {
+    "user_id": Id,
+    "item_id": Id,
+    "kind": sa.SmallInteger,
+    "event": Id,
+    "rating": sa.Double,
+    "timestamp": sa.BigInteger,
+    "count": sa.BigInteger,
+    "value": sa.Double,
+    "basket_id": sa.Text,
+    "list_id": sa.Text,
+    "origin": sa.SmallInteger,
+    "alias_id": Id,
+}
+
+
+def combine(rows: Sequence[IncomingRow]) -> list[IncomingRow]:
+    """Return one row for each identity."""
+    numbers: dict[tuple[Any, ...], int] = {}
+    keys = [numbers.setdefault(_identity(row), len(numbers)) for row in rows]
+    if len(numbers) == len(rows):
+        return list(rows)
+    times = [newest_wins.UNDATED if row.timestamp is None else row.timestamp for row in rows]
+    adds_up = [row.kind != Kind.RATING for row in rows]
+    values = np.array([row.value for row in rows], float)
+    combined = _combine(keys, times, adds_up, [row.count for row in rows], values)
+    return [
+        rows[position]._replace(count=int(count), value=None if np.isnan(value) else float(value))
+        for position, count, value in zip(*combined, strict=True)
+    ]
+
+
+def combine_frame(frame: "pl.DataFrame") -> "pl.DataFrame":
+    """Do as `combine` for a file's rows. Returns them in the order of their tables' keys, the fastest to insert."""
+    import polars as pl
+
+    # As enums the texts sort, and take room, as numbers.
+    frame = frame.cast({name: pl.Enum(frame[name].unique().sort()) for name in ("user_id", "item_id", "event")})
+    time = pl.col("timestamp").fill_null(newest_wins.UNDATED)
+    adds_up = pl.col("kind") != Kind.RATING
+    identity = [pl.col("user_id"), pl.when(adds_up).then(time).otherwise(0).alias("time"), "item_id", "event"]
+    frame = frame.sort(identity, maintain_order=True)
+    keys = frame.select(pl.struct(identity).rle_id()).to_series().to_numpy()
+    if keys[-1] + 1 == len(frame):
+        return frame
+    columns = frame.select(time, adds_up, "count", "value")
+    combined = _combine(keys, *(column.to_numpy() for column in columns))
+    values = pl.Series(combined.values, nan_to_null=True)
+    return frame[combined.positions].with_columns(count=pl.Series(combined.counts), value=values)
+
+
+def _identity(row: IncomingRow) -> tuple[Any, ...]:
+    time = None if row.kind == Kind.RATING else row.timestamp
+    return row.user_id, time, row.item_id, row.event
+
+
+class _Combined(NamedTuple):
+    positions: NDArray[np.intp]  # of the row that stands for each identity
+    counts: NDArray[np.int64]
+    values: NDArray[np.float64]  # NaN where no row has one
+
+
+def _combine(keys: ArrayLike, times: ArrayLike, adds_up: ArrayLike, counts: ArrayLike, values: ArrayLike) -> _Combined:
+    """`keys` numbers the rows' identities from 0."""
+    keys = np.asarray(keys, np.intp)
+    positions = newest_wins.winners(keys, times)
+    counted = np.array(adds_up, bool)
+    counted[positions] = True
+    total_counts = np.bincount(keys, np.where(counted, counts, 0)).astype(np.int64)
+    valued = counted & ~np.isnan(values)
+    total_values = np.bincount(keys, np.where(valued, values, 0)).astype(np.float64)
+    total_values[np.bincount(keys, valued) == 0] = np.nan
+    return _Combined(positions, total_counts, total_values)
