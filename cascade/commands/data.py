@@ -25,7 +25,15 @@ _KIND = click.Choice(["ratings", "items", "users"])
 @click.option("--allow-shrink", is_flag=True, help="Let --hide-missing hide most of the catalogue.")
 @click.option("--allow-empty", is_flag=True, help="Take a file without rows for a sync with no news.")
 @click.option("--column", "columns", multiple=True, metavar="FIELD=NAME", callback=pairs, help="Map a column.")
-@click.option("--encoding", help="The text encoding, where it is not detected.")
+@click.option(
+    "--event",
+    "events",
+    multiple=True,
+    metavar="NAME=MEANING",
+    callback=pairs,
+    help="Read an event as a known type or as like, or add it as a type of this strength.",
+)
+@click.option("--encoding", help="The text's encoding, if it is not UTF-8 or UTF-16.")
 @click.option("--separator", help="The separator, where it is not detected.")
 @click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")
 @click.option("--quotes/--no-quotes", default=True, help="Whether quotation marks enclose cells, or are plain text.")
@@ -57,8 +65,8 @@ def import_(
         raise click.UsageError("--hide-missing is for items")
     if allow_shrink and not hide_missing:
         raise click.UsageError("--allow-shrink is for --hide-missing")
-    if (ends or like is not None) and kind != "ratings":
-        raise click.UsageError("--scale and --like are for ratings")
+    if (ends or like is not None or reading["events"]) and kind != "ratings":
+        raise click.UsageError("--scale, --like and --event are for ratings")
     if rejects and rejects.resolve() == file.resolve():
         raise click.UsageError("--rejects would overwrite the file that is being imported")
     from service.data import entity_imports, rating_imports
@@ -69,7 +77,7 @@ def import_(
     try:
         with console.progress() as progress:
             if kind == "ratings":
-                summary = rating_imports.import_ratings(store, source, options, progress, rejects, ends, like)
+                summary = rating_imports.import_ratings(store, source, options, progress, rejects, ends, like, replace)
             else:
                 summary = entity_imports.import_entities(
                     store, kind, source, options, progress, rejects, hide_missing, allow_shrink, replace

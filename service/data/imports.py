@@ -50,7 +50,7 @@ def describe_bad_rows(parsed: ParsedFile) -> str:
     message = f"nothing was stored: {count:,} bad {noun}"
     for line, reason in parsed.rejects.select("line", "reason").head(_SHOWN_BAD_ROWS).rows():
         message += f"\n  line {line}: {reason}"
-    return message
+    return "\n".join([message, *parsed.advice])
 
 
 def summary(parsed: ParsedFile, distinct_rows: pl.DataFrame) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from service.store import Store
 from storage import files
 from storage.data import ratings
 from storage.files import ReadOptions
+from storage.files.columns.events import EventNames
 from storage.operations import state
 
 
@@ -24,17 +25,20 @@ def import_ratings(
     rejects: Path | None = None,
     ends: tuple[float, float] | None = None,
     like: float | None = None,
+    replace: bool = False,
 ) -> dict[str, Any]:
-    """Store a file of ratings in one transaction, and return a summary of what was read and stored.
+    """Store a file of ratings or events in one transaction, and return a summary of what was read and stored.
 
     A bad row stops the import, unless `rejects` names a file for such rows. `ends` and `like` change the store's
-    scale. A store that has no scale yet takes one from the file.
+    scale. A store that has no scale yet takes one from the file. `replace` lets the file lower an undated count.
     """
     with store.connect() as connection:
         stored_scale = state.read(connection).scale
         # Ratings that were posted under the default scale have settled it too.
         is_settled = bool(ends or stored_scale or ratings.extremes(connection))
     scale = scales.of(stored_scale)
+    strengths = EventNames(scale.events, options.events).strengths
+    scale = scale.changed(events=strengths)
     allowed_range = None
     if is_settled:
         scale = scale.changed(ends, like)
@@ -49,8 +53,13 @@ def import_ratings(
         inferred_ends = _infer_ends(parsed.rows)
         scale = scale.changed(inferred_ends, like)
 
-    save_scale = bool(ends or inferred_ends or like is not None)
-    counts = rating_frames.store_frame(store, parsed.rows, scale, progress, save_scale)
+    save_scale = bool(ends or inferred_ends or strengths or like is not None)
+    counts = {}
+    if not parsed.rows.is_empty():  # a file may hold nothing but returns
+        likes_yield = "rating" in parsed.notes["columns"]
+        counts = rating_frames.store_frame(store, parsed.rows, scale, progress, save_scale, replace, likes_yield)
+    elif save_scale:
+        scales.change(store, ends, like, strengths)
     summary = imports.summary(parsed, parsed.rows) | counts
     return summary | {"scale": asdict(scale) | {"inferred": inferred_ends is not None}}
 

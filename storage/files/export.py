@@ -19,6 +19,7 @@ from storage.files.formats.formula_guard import guard
 from storage.files.formats.parquet import as_text
 from storage.files.formats.table import LINE, REASON
 from storage.files.parsed_file import RENAMED_COLUMNS, ParsedFile
+from storage.files.ratings import SCHEMA
 
 Target = Path | BinaryIO
 Frames = Iterable[pl.DataFrame]
@@ -34,18 +35,8 @@ def write_frames(target: Target, frames: Frames, schema: Mapping[str, Any]) -> i
 
 
 def write_ratings(target: Target, frames: Frames) -> int:
-    """Write ratings with their times as ISO 8601 text, and return the number of rows."""
-    schema = {
-        "user_id": pl.String,
-        "item_id": pl.String,
-        "rating": pl.Float64,
-        "timestamp": pl.String,
-        "event": pl.String,
-        "count": pl.Int64,
-        "value": pl.Float64,
-        "basket_id": pl.String,
-        "list_id": pl.String,
-    }
+    """Write ratings, likes and events with their times as ISO 8601 text, and return the number of rows."""
+    schema = SCHEMA | {"timestamp": pl.String}
     return write_frames(target, map(_with_iso_times, frames), schema)
 
 

@@ -13,6 +13,7 @@ class Fault:
     cause: str | pl.Series  # the same words for all of them, or words for each row of the table
     field: str | None = None  # the name that the reason starts with
     column: str | None = None  # the column whose cell the reason quotes
+    advice: str | None = None  # what to do about it, which is said once for all the rows
 
     def reasons(self, rows: pl.DataFrame, bad: pl.Series) -> pl.Series:
         """Return a reason for each row that `bad` marks, or null where the row does not have this fault."""

@@ -23,6 +23,7 @@ class ReadOptions:
     columns: Mapping[str, str] = field(default_factory=dict)  # --column FIELD=COLUMN
     ignore: Collection[str] = ()  # --ignore COLUMN
     types: Mapping[str, str] = field(default_factory=dict)  # --type COLUMN=TYPE
+    events: Mapping[str, str] = field(default_factory=dict)  # --event NAME=KNOWN, --event NAME=STRENGTH
     decimal: str | None = None  # --decimal
     date_order: str | None = None  # --date-order
     time_unit: str | None = None  # --time-unit

@@ -20,6 +20,7 @@ class ParsedFile:
     rows: pl.DataFrame  # the good rows: "line", then a typed column for each field
     rejects: pl.DataFrame  # the bad rows: "line", "reason", then their original cells
     notes: dict[str, Any]  # for the user: the format, the columns, warnings and so on
+    advice: Sequence[str] = ()  # for the user: the options that may settle the bad rows
 
 
 def split_rows(
@@ -49,7 +50,8 @@ def split_rows(
     if faults:
         rows = _filter(rows, ~bad)
     all_notes = {**table.notes, "columns": dict(columns), **notes, "warnings": table.warnings}
-    return ParsedFile(rows, rejects, all_notes)
+    advice = dict.fromkeys(fault.advice for fault in faults if fault.advice)
+    return ParsedFile(rows, rejects, all_notes, list(advice))
 
 
 def _original_cells(table: Table, columns: Mapping[str, str]) -> list[pl.Series]:

@@ -26,7 +26,8 @@ _CLOCK = re.compile(
     (?: : (?P<second>[0-5]\d) (?:[.,](?P<fraction>\d+))? )?
     \s* (?:(?P<half>[ap])\.?m\.?)?
     \s* (?:z|utc|gmt)?
-    (?: (?P<sign>[+-]) (?P<zone_hours>[01]?\d|2[0-3]) :? (?P<zone_minutes>[0-5]\d)? )?""",
+    (?: (?P<sign>[+-]) (?P<zone_hours>[01]?\d|2[0-3]) :? (?P<zone_minutes>[0-5]\d)?
+        (?: \s+ (?:[a-z]{3,5}|[+-]\d{2,4}) )? )?  # the zone's name adds nothing to its offset""",
     re.VERBOSE | re.ASCII,
 )
 _CLOCK_PART = r"[Tt,\s]+([0-9]{1,2}:.*)$"  # from the time of day to the end of the cell

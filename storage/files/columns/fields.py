@@ -24,9 +24,23 @@ RATINGS: dict[str, Ranks] = {
     "user_id": ("userid", _USER_IDS, *_USER),
     "item_id": ("itemid", _ITEM_IDS, *_ITEM),
     "rating": ("rating", "ratings stars score rate overall bookrating userrating starrating ratingvalue"),
-    "timestamp": ("timestamp", f"{_TIME} ratingdate reviewdate daterated", "createdat updatedat created updated"),
+    "timestamp": (
+        "timestamp",
+        f"{_TIME} ratingdate reviewdate daterated",
+        "eventtimestamp timestampms occurredat playedat listenedat watchedat viewedat purchasedat orderedat",
+        "createdat updatedat created updated",
+        "eventdate orderdate invoicedate purchasedate transactiondate",
+    ),
 }
-EVENT: dict[str, Ranks] = {"event": ("event", "eventtype")}
+QUANTITIES = "quantity qty units itemquantity productquantity orderquantity quantityordered purchasecount"
+EVENTS: dict[str, Ranks] = {
+    "event": ("event", "eventtype", "eventname", "feedbacktype interactiontype actiontype behaviortype behaviourtype"),
+    "count": ("count", f"eventcount plays playcount listens listencount {QUANTITIES}", "weight"),
+    "value": ("value", "eventvalue", "linetotal lineamount", "revenue", "salesvalue", "amount"),
+    # A file may have several of these, and any of them will do.
+    "basket_id": ("basketid", "orderid", "transactionid", "invoiceid", "invoiceno", "invoice", "receiptid", "basket"),
+    "list_id": ("listid", "recommendationid"),
+}
 ENTITIES: dict[str, dict[str, Ranks]] = {
     "items": {
         "item_id": ("itemid", f"id {_ITEM_IDS}", *_ITEM),
@@ -40,9 +54,9 @@ ENTITIES: dict[str, dict[str, Ranks]] = {
 def name_key(name: str) -> str:
     """Return the form in which names are compared: no case, punctuation or closing note in parentheses.
 
-    So `User ID`, `userId` and `user_id` are one name, as are `Rating (1-5)` and `rating`.
+    So `User ID`, `userId` and `user_id` are one name, as are `Rating (1-5)`, `rating:float` and `rating`.
     """
-    return re.sub(r"\([^()]*\)$|[\W_]", "", name.casefold()) or name
+    return re.sub(r"\([^()]*\)$|:(?:token|float)$|[\W_]", "", name.casefold()) or name
 
 
 def listing(names: Iterable[str]) -> str:
@@ -80,8 +94,8 @@ class Fields:
 
     @property
     def required(self) -> list[str]:
-        """The fields that every file must have, which are the ids."""
-        return [field for field in self.known_names if field.endswith("_id")]
+        """The fields that every file must have, which are the ids of users and items."""
+        return [field for field in self.known_names if field in ("user_id", "item_id")]
 
     def named_in(self, cells: Sequence[str]) -> set[str]:
         """Return the fields that a row would name, if it were the header."""

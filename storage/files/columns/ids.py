@@ -7,18 +7,23 @@ from cascade_errors import InvalidError
 from storage.files.columns.cells import keep_where, map_distinct
 from storage.files.faults import Fault
 from storage.files.formats.table import Table
-from storage.values.ids import parse_id
+from storage.values.ids import MAX_ID_LENGTH, parse_id
 
 _INTEGER = r"^-?[0-9]+$"
 _SAVED_AS_FLOAT = r"^\d+\.0$"  # what a data frame makes of whole numbers with a gap among them
 _ROUNDED = r"^\d[.,]\d+E\+\d\d$"  # what a spreadsheet leaves of a long id
 
 
-def read_ids(table: Table, field: str, column: str) -> tuple[pl.Series, list[Fault]]:
+def read_ids(table: Table, field: str, column: str, required: bool = True) -> tuple[pl.Series, list[Fault]]:
     """Return the column's ids, and the faults of the rows that have no valid one."""
     cells = table.rows[column]
+    is_missing = cells.fill_null("") == ""
+    faults = []
+    if required:
+        faults.append(Fault(is_missing, "is missing", field))
+    else:
+        cells = keep_where(cells, ~is_missing)
     ids = cells
-    faults = [Fault(cells.fill_null("") == "", "is missing", field)]
 
     is_literal = table.literal_cells(column)
     if is_literal is not None:
@@ -28,8 +33,10 @@ def read_ids(table: Table, field: str, column: str) -> tuple[pl.Series, list[Fau
         faults.append(Fault(to_convert & converted.is_null(), "must be text or a whole number", field, column))
         ids = converted.fill_null(cells)
 
-    causes = map_distinct(ids, _cause_of_refusal, pl.String)
-    faults.append(Fault(causes.is_not_null(), causes, field, column))
+    is_suspect = (ids.str.len_bytes() > MAX_ID_LENGTH) | ids.str.contains("\0", literal=True)
+    if is_suspect.any():
+        causes = map_distinct(keep_where(ids, is_suspect), _cause_of_refusal, pl.String)
+        faults.append(Fault(causes.is_not_null(), causes, field, column))
     _warn_if_saved_as_numbers(table, field, column, ids)
     return ids, faults
 

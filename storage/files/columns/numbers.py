@@ -4,19 +4,22 @@ import polars as pl
 
 from cascade_errors import InvalidError
 from storage.files.columns.cells import keep_where
-from storage.files.faults import Fault
 from storage.files.formats.table import Table
 
+_MAY_BE_THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"  # 1.250, where the decimal mark is a comma
 
-def read_numbers(table: Table, field: str, column: str, decimal: str | None) -> tuple[pl.Series, Fault]:
-    """Return a field's numbers, null where a cell is empty, and the fault of the rows that hold no finite number."""
-    cells = table.rows[column]
+
+def read_numbers(table: Table, column: str, cells: pl.Series, decimal: str | None) -> tuple[pl.Series, pl.Series]:
+    """Return the cells' numbers, null where a cell is empty, and which cells hold something else than a finite one."""
     numbers = cells.cast(pl.Float64, strict=False)
+    has_other_spellings = numbers.null_count() > cells.null_count()
+    if has_other_spellings or decimal == "," or table.notes.get("separator") == ";":
+        numbers = keep_where(numbers, ~cells.str.contains(_MAY_BE_THOUSANDS))
     if numbers.null_count() > cells.null_count():
         respelled = plain_numbers(table, column, cells, decimal)
         numbers = numbers.fill_null(respelled.cast(pl.Float64))
     is_number = numbers.is_finite().fill_null(False)
-    return numbers, Fault((cells != "") & ~is_number, "is not a number", field, column)
+    return numbers, (cells != "") & ~is_number
 
 
 def count_numbers(cells: pl.Series) -> int:

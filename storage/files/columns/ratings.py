@@ -14,14 +14,14 @@ _RARE_IF_FAR = 0.25
 
 
 def read_rating_column(
-    table: Table, column: str, decimal: str | None, scale: tuple[float, float] | None
+    table: Table, column: str, cells: pl.Series, decimal: str | None, scale: tuple[float, float] | None
 ) -> tuple[pl.Series, list[Fault]]:
     """Return each row's rating, and the faults of the rows whose rating is bad.
 
     Without `scale`, the ratings will decide the scale. A few that would widen it for all the others are then bad.
     """
-    ratings, not_a_number = read_numbers(table, "rating", column, decimal)
-    faults = [not_a_number]
+    ratings, is_bad = read_numbers(table, column, cells, decimal)
+    faults = [Fault(is_bad, "is not a number", "rating", column)]
     if scale:
         low, high = scale
         off_scale = ~ratings.is_between(low, high)

@@ -157,7 +157,7 @@ def test_a_damaged_file_gives_storable_rows_or_a_refusal(which, edits):
     for name, attributes in items.rows.select("id", "attributes").rows():
         assert parse_id(name) == name
         assert encode_attributes(json.loads(attributes)) == attributes
-    for _, user, item, rating, timestamp, _ in rated.rows.rows():
+    for _, user, item, rating, timestamp, *_ in rated.rows.rows():
         assert parse_id(user) == user
         assert parse_id(item) == item
         assert rating is None or 1 <= rating <= 5
@@ -191,5 +191,5 @@ def test_each_row_of_any_csv_dialect_is_kept_or_rejected_at_its_line(rows, separ
             bad_lines.append(line)
         writer.writerow([user, item, rating])
     parsed = ratings(text.getvalue().encode(encoding))
-    assert parsed.rows.drop("timestamp", "event").rows() == good_rows
+    assert parsed.rows.select("line", "user_id", "item_id", "rating").rows() == good_rows
     assert parsed.rejects["line"].to_list() == bad_lines

@@ -20,11 +20,11 @@ from storage.files import (
     write_ratings,
     write_rejects,
 )
+from storage.files.ratings import SCHEMA
 from storage.values import timestamps
 from storage.values.attributes import encode_attributes
 
 SUFFIXES = [".csv", ".jsonl", ".parquet"]
-RATINGS = {"user_id": pl.String, "item_id": pl.String, "rating": pl.Float64, "timestamp": pl.Int64, "event": pl.String}
 ENTITIES = {"id": pl.String, "attributes": pl.String, "hidden": pl.Boolean}
 QUICK = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 
@@ -35,7 +35,9 @@ numbers = st.integers(-(2**63) + 1, 2**63 - 1) | st.floats(allow_nan=False, allo
 values = ids | st.just("") | numbers | st.booleans() | st.lists(ids, max_size=3) | st.lists(numbers, max_size=3)
 attributes = st.dictionaries(ids, values, max_size=4).map(encode_attributes)
 times = st.none() | st.integers(timestamps.EARLIEST, 1_700_000_000 * timestamps.SECOND)
-signals = st.tuples(st.none() | st.floats(-10, 10), st.none()) | st.just((None, "view"))
+rated = st.tuples(st.floats(-10, 10), st.none(), st.none() | st.just(1))
+happened = st.tuples(st.none(), st.sampled_from([None, "view", "-own"]), st.none() | st.integers(1, 10**9))
+details = st.tuples(st.none() | st.floats(-1e15, 1e15), st.none() | ids, st.none() | ids)
 
 
 @pytest.fixture(scope="module")
@@ -45,13 +47,13 @@ def folder(tmp_path_factory):
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @QUICK
-@given(st.lists(st.tuples(ids, ids, signals, times), min_size=1, max_size=6))
+@given(st.lists(st.tuples(ids, ids, rated | happened, times, details), min_size=1, max_size=6))
 def test_exported_ratings_import_back_unchanged(folder, suffix, drawn):
-    rows = [(user, item, rating, time, event) for user, item, (rating, event), time in drawn]
-    frame = pl.DataFrame(rows, RATINGS, orient="row")
+    rows = [(user, item, rating, time, event, count, *rest) for user, item, (rating, event, count), time, rest in drawn]
+    frame = pl.DataFrame(rows, SCHEMA, orient="row")
     path = folder / f"ratings{suffix}"
     assert write_ratings(path, frame.iter_slices(4)) == len(rows)
-    parsed = read_ratings(path, ReadOptions(), (-10, 10), events=["view"])
+    parsed = read_ratings(path, ReadOptions(), (-10, 10), events=["view", "-own"])
     assert parsed.rows.drop("line").rows() == rows
 
 
@@ -70,9 +72,12 @@ def test_exported_entities_import_back_unchanged(folder, suffix, kind, drawn):
 
 def test_exported_ratings_have_the_api_field_names_and_iso_times():
     stream = io.BytesIO()
-    frame = pl.DataFrame([("ann", "007", 4.5, 1710408600120000, None)], RATINGS, orient="row")
+    frame = pl.DataFrame([("ann", "007", 4.5, 1710408600120000, None, 1, None, None, "L")], SCHEMA, orient="row")
     write_ratings(stream, [frame])
-    assert stream.getvalue() == b"user_id,item_id,rating,timestamp,event\nann,007,4.5,2024-03-14T09:30:00.120Z,\n"
+    assert stream.getvalue().decode().splitlines() == [
+        "user_id,item_id,rating,timestamp,event,count,value,basket_id,list_id",
+        "ann,007,4.5,2024-03-14T09:30:00.120Z,,1,,,L",
+    ]
 
 
 def test_exported_json_lines_hold_attributes_as_an_object(tmp_path):
@@ -169,7 +174,9 @@ def test_rejects_from_a_file_without_a_header_gain_one(tmp_path):
     path = tmp_path / "rejects.csv"
     parsed = read_ratings(io.BytesIO(b"1::2::3\n4::5::55\n"), ReadOptions(), (1, 5))
     write_rejects(path, parsed)
-    assert read_ratings(path, ReadOptions(), None).rows.rows() == [(2, "4", "5", 55.0, None, None)]
+    assert read_ratings(path, ReadOptions(), None).rows.select("user_id", "item_id", "rating").rows() == [
+        ("4", "5", 55)
+    ]
 
 
 def test_the_options_load_without_polars():

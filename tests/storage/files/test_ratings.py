@@ -17,12 +17,12 @@ ROWS = [
     ("7", "NA", 2.0, datetime(2023, 1, 2, 9, 0)),
     ("null", "1e5", 0.5, datetime(2022, 6, 7, 0, 30)),
 ]
-EXPECTED = [(user, item, rating, timestamps.from_datetime(time), None) for user, item, rating, time in ROWS]
+EXPECTED = [(user, item, rating, timestamps.from_datetime(time)) for user, item, rating, time in ROWS]
 
 
-def read(content, scale=(0.5, 5), events=(), **options):
+def read(content, scale=(0.5, 5), **options):
     data = content if isinstance(content, bytes) else content.encode()
-    return read_ratings(io.BytesIO(data), ReadOptions(**options), scale, events=events)
+    return read_ratings(io.BytesIO(data), ReadOptions(**options), scale)
 
 
 def body(separator=",", time_format="%Y-%m-%dT%H:%M:%SZ", decimal=".", end="\n", quote=""):
@@ -38,7 +38,7 @@ def records(time_unit):
     """Return ROWS as JSON objects, with epoch times in this unit."""
     return [
         {"user_id": user, "item_id": item, "rating": rating, "timestamp": timestamp // time_unit}
-        for user, item, rating, timestamp, _ in EXPECTED
+        for user, item, rating, timestamp in EXPECTED
     ]
 
 
@@ -75,14 +75,14 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_ratings(form):
     parsed = read(FORMS[form])
-    assert parsed.rows.drop("line").rows() == EXPECTED
+    assert parsed.rows.select(NAMES).rows() == EXPECTED
     assert parsed.rejects.is_empty()
     assert json.loads(json.dumps(parsed.notes)) == parsed.notes
 
 
 def test_a_workbook_gives_the_same_ratings_with_its_row_numbers(workbook):
     parsed = read(workbook(top=2, Notes=[["Read me"]], Data=[["Our ratings"], NAMES, *ROWS]))
-    assert parsed.rows.rows() == [(line, *row) for line, row in enumerate(EXPECTED, 5)]
+    assert parsed.rows.select("line", *NAMES).rows() == [(line, *row) for line, row in enumerate(EXPECTED, 5)]
 
 
 def test_two_fitting_sheets_need_a_choice(workbook):
@@ -140,7 +140,7 @@ def test_lines_are_those_of_the_file(content, lines):
 )
 def test_a_bad_row_is_set_aside_with_its_cause(row, reason):
     parsed = read(f"{HEADER}{body()}{row}\n{body()}")
-    assert parsed.rows.drop("line").rows() == EXPECTED * 2
+    assert parsed.rows.select(NAMES).rows() == EXPECTED * 2
     (reject,) = parsed.rejects.to_dicts()
     assert reject["line"] == 5
     assert reject["item_id"] == row.split(",")[1]
@@ -161,6 +161,8 @@ def test_a_line_of_broken_json_is_a_bad_row():
         ("2023-11-25 23:35:00.0+05:30", {}),
         ("2023-11-25T13:05-0500", {}),
         ("2023/11/25 18:05 UTC", {}),
+        ("2023-11-25 18:05:00 +0000 UTC", {}),
+        ("2023-11-25 19:05:00 +0100 CET", {}),
         ("Sat, 25 Nov 2023 18:05:00 GMT", {}),
         ("November 25th, 2023 6:05 pm", {}),
         ("25-11-23 18:05:00", {}),
@@ -222,11 +224,11 @@ def test_a_doubtful_file_is_refused_until_an_option_settles_it(content, message,
 
 def test_columns_without_a_header_can_be_picked_by_number():
     rows = read("1700000000 b a 4\n", columns={"timestamp": "1", "user_id": "3"}).rows
-    assert rows.rows() == [(1, "a", "b", 4, 1700000000 * timestamps.SECOND, None)]
+    assert rows.select(NAMES).rows() == [("a", "b", 4, 1700000000 * timestamps.SECOND)]
 
 
 def test_a_third_column_of_times_dates_likes():
-    assert read("1,2,1700000000\n").rows.rows() == [(1, "1", "2", None, 1700000000 * timestamps.SECOND, None)]
+    assert read("1,2,1700000000\n").rows.select(NAMES).rows() == [("1", "2", None, 1700000000 * timestamps.SECOND)]
 
 
 @pytest.mark.parametrize(
@@ -290,17 +292,8 @@ def test_a_blank_rating_does_not_undo_the_rating_in_another_row():
     parsed = read(HEADER + "a,b,,5\na,b,1,10\na,b,,20\na,c,,20\n")
     assert parsed.rows.select("item_id", "rating").rows() == [("b", 1), ("c", None)]
     assert parsed.notes["skipped_as_blank"] == 2
-
-
-def test_a_row_may_name_an_event_in_place_of_a_rating():
-    content = "user,item,rating,event\na,b,,View\na,c,4,\na,d,4,view\na,e,,wink\n"
-    parsed = read(content, events=["view"])
-    assert parsed.rows.select("rating", "event").rows() == [(None, "view"), (4, None)]
-    assert parsed.rejects["reason"].to_list() == [
-        "event: 'view' stands beside a rating; a row has one or the other",
-        "event: 'wink' is not one of 'view'",
-    ]
-    assert read(content).notes["ignored"] == ["event"]
+    one_line = '[{"user": 1, "item": 2, "rating": 1}, {"user": 1, "item": 2, "rating": null}]'
+    assert read(one_line).rows["rating"].to_list() == [1]
 
 
 @pytest.mark.parametrize(
