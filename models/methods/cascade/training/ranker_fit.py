@@ -112,13 +112,15 @@ def _fit_network(
     targets /= targets[rows].sum(axis=1).mean()
     pull_to_prior = 0.001 + 2 / len(rows)
     weight_decay = 0.003 + 3 / len(rows)
+    has_noise = noise.any()
     weights = [linear, hidden, bias, output]
     optimiser = _Adam(weights, n_steps=min(MAX_STEPS, 50 + len(rows)))
     for _ in range(optimiser.n_steps):
         chosen = random.choice(rows, min(LISTS_PER_STEP, len(rows)), replace=False)
         inputs = scaling.apply(batch.signals[chosen].reshape(-1, n_signals))
         noise_start = random.integers(len(noise) - len(inputs))
-        inputs += noise[noise_start : noise_start + len(inputs)]
+        if has_noise:
+            inputs += noise[noise_start : noise_start + len(inputs)]
         unit_inputs = inputs @ hidden.T
         scores = inputs @ linear + hidden_layer(unit_inputs, bias, output)
         scores = scores.reshape(len(chosen), -1) + batch.offsets[chosen]
