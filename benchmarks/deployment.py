@@ -154,7 +154,7 @@ class Deployment:
     def load(self, request: str, seconds: int = 5) -> Load:
         """Put the server under load with wrk, on eight connections.
 
-        `request` is a Lua expression that ends in `list(user)` or `rate(user)`. In it, `n` counts the requests.
+        `request` is a Lua expression that ends in `list(user)`, `rate(user)` or `view(user)`. `n` counts the requests.
         """
         self._connection.close()  # the server would drop it while it idles
         script = self.home / "load.lua"
@@ -163,6 +163,10 @@ class Deployment:
             function list(user) return wrk.format("GET", "/users/c" .. user .. "/recommendations") end
             function rate(user)
               local row = '{{"user_id": "c' .. user .. '", "item_id": "p' .. (n * 7 % 1000) .. '", "rating": 5}}'
+              return wrk.format("POST", "/ratings", nil, row)
+            end
+            function view(user)
+              local row = '{{"user_id": "c' .. user .. '", "item_id": "p' .. (n * 7 % 1000) .. '", "event": "view"}}'
               return wrk.format("POST", "/ratings", nil, row)
             end
             function request() n = n + 1 return {request} end

@@ -13,6 +13,8 @@ from storage.data.rows import IncomingRow, combine
 from storage.db import database
 from storage.db.database import Database
 from storage.db.locks import file_lock
+from storage.schema.history_tables import Origin
+from storage.values.events import LIKE
 
 _MOST_SHARED_ROWS = 100  # a larger write gets a transaction of its own
 
@@ -103,7 +105,8 @@ class RatingWriter:
     def _store(self, rows: Sequence[IncomingRow], deadline: float, shared: bool = False) -> int:
         dialect = self._db.engine.dialect
         posted = rating_writes.posted(dialect, rows)
-        rules = rating_writes.Rules(frozenset(row.kind for row in rows))
+        has_dated_like = any(row.event == LIKE and row.origin == Origin.GIVEN for row in rows)
+        rules = rating_writes.Rules(frozenset(row.kind for row in rows), likes_win_ties=has_dated_like)
         with self._db.write(deadline) as connection:
             findings = rating_writes.prepare(connection, posted, rules)
             if findings.skipped.as_deleted and shared:

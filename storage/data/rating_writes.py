@@ -26,6 +26,7 @@ class Rules(NamedTuple):
     kinds: frozenset[int]  # that occur among the rows
     lower_undated: bool = False  # an undated count may replace a higher one
     likes_yield: bool = False  # a like is skipped if it would override a stored rating
+    likes_win_ties: bool = False  # a like replaces a stored rating of the same time
     moved: bool = False  # the rows were stored before, under another user
 
 
@@ -84,6 +85,8 @@ def write(connection: sa.Connection, rows: Incoming, rules: Rules, findings: Fin
     needed = []
     if findings.migrated:
         needed.append(steps.drop_migrated)
+    if rules.likes_win_ties:
+        needed.append(steps.drop_tied_ratings)
     if findings.long_history:
         needed.append(steps.note_seen)
     # Events go before ratings, so that the likes of a file yield only to ratings that were there before it.
@@ -108,6 +111,7 @@ class _Steps(NamedTuple):
     touch_users: sa.ClauseElement
     check: sa.ClauseElement
     drop_migrated: sa.ClauseElement
+    drop_tied_ratings: sa.ClauseElement
     note_seen: sa.ClauseElement
     store: dict[int, sa.ClauseElement]  # by kind of row
 
@@ -126,6 +130,7 @@ def _steps(dialect: sa.Dialect, rows: sa.FromClause, rules: Rules) -> _Steps:
         touch_users=_touch_users(dialect, rows, kept, rules),
         check=_check(rows, deleted, yields, rules),
         drop_migrated=row_upserts.drop_migrated(rows, is_event),
+        drop_tied_ratings=row_upserts.drop_tied_ratings(rows, kept),
         note_seen=long_histories.note_seen(dialect, rows, is_event),
         store={
             Kind.IMPRESSION: row_upserts.store_events(dialect, impressions, rows, is_impression, rules.lower_undated),
@@ -187,6 +192,8 @@ def _count_changes(rows: sa.FromClause, kept: Condition, rules: Rules) -> sa.Sub
     if Kind.EVENT in rules.kinds:
         joined = joined.outerjoin(events, row_upserts.same_event(rows))
         changed = sa.or_(events.c.user_id.is_(None), row_upserts.changes_event(rows.c, events.c, rules.lower_undated))
+        if rules.likes_win_ties:
+            changed = sa.or_(changed, sa.exists().where(row_upserts.tied_rating(rows)).correlate(rows))
         n_events = sa.func.count().filter(rows.c.kind == Kind.EVENT.value, changed)
     counts = sa.select(rows.c.user_id, n_ratings.label("ratings"), n_events.label("events"))
     return counts.select_from(joined).where(kept).group_by(rows.c.user_id).subquery()

@@ -12,6 +12,7 @@ from storage.data import newest_wins
 from storage.data.rows import Kind
 from storage.db.database import upsert
 from storage.schema.history_tables import IS_MIGRATED, Origin, events, ratings
+from storage.values.events import LIKE
 
 Condition = sa.ColumnElement[bool]
 
@@ -38,6 +39,11 @@ def same_event(rows: sa.FromClause) -> Condition:
         events.c.item_id == rows.c.item_id,
         events.c.event == rows.c.event,
     )
+
+
+def tied_rating(rows: sa.FromClause) -> Condition:
+    """Return the condition that joins incoming likes with the stored ratings of the very same time."""
+    return sa.and_(same_rating(rows), rows.c.event == LIKE, ratings.c.timestamp == rows.c.timestamp)
 
 
 def changes_rating(new: Any, old: Any) -> Condition:
@@ -89,6 +95,12 @@ def store_events(
     updated = {name: sa.func.coalesce(new[name], log.c[name]) for name in ("count", *_OPTIONAL)}
     changes = changes_event(new, log.c, lower_undated)
     return insert.on_conflict_do_update(index_elements=log.primary_key, set_=updated, where=changes)
+
+
+def drop_tied_ratings(rows: sa.FromClause, wanted: Condition) -> sa.ClauseElement:
+    """Return the statement that deletes the ratings which the wanted likes tie with, as the last received wins."""
+    tied = sa.select(*ratings.primary_key).select_from(rows.join(ratings, tied_rating(rows)))
+    return ratings.delete().where(sa.tuple_(*ratings.primary_key).in_(tied.where(wanted).correlate(None)))
 
 
 def drop_migrated(rows: sa.FromClause, wanted: Condition) -> sa.ClauseElement:

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from storage.data import newest_wins
 from storage.schema.history_tables import Origin
 from storage.schema.tables import Id
+from storage.values.events import LIKE
 
 if TYPE_CHECKING:
     import polars as pl
@@ -63,6 +64,7 @@ COLUMN_TYPES: dict[str, Any] = {
 
 def combine(rows: Sequence[IncomingRow]) -> list[IncomingRow]:
     """Return one row for each identity."""
+    rows = _without_replaced_ratings(rows)
     numbers: dict[tuple[Any, ...], int] = {}
     keys = [numbers.setdefault(_identity(row), len(numbers)) for row in rows]
     if len(numbers) == len(rows):
@@ -78,7 +80,7 @@ def combine(rows: Sequence[IncomingRow]) -> list[IncomingRow]:
 
 
 def combine_frame(frame: "pl.DataFrame") -> "pl.DataFrame":
-    """Do as `combine` for a file's rows. Returns them in the order of their tables' keys, the fastest to insert."""
+    """Return one row for each identity among a file's, in the order of their tables' keys: the fastest to insert."""
     import polars as pl
 
     # As enums the texts sort, and take room, as numbers.
@@ -94,6 +96,19 @@ def combine_frame(frame: "pl.DataFrame") -> "pl.DataFrame":
     combined = _combine(keys, *(column.to_numpy() for column in columns))
     values = pl.Series(combined.values, nan_to_null=True)
     return frame[combined.positions].with_columns(count=pl.Series(combined.counts), value=values)
+
+
+def _without_replaced_ratings(rows: Sequence[IncomingRow]) -> list[IncomingRow]:
+    """Leave out a rating that is followed by a like of the same time. In the store, a rating wins such a tie."""
+    kept = []
+    liked_later = set()
+    for row in reversed(rows):
+        moment = (row.user_id, row.item_id, row.timestamp)
+        if row.event == LIKE:
+            liked_later.add(moment)
+        if row.kind != Kind.RATING or moment not in liked_later:
+            kept.append(row)
+    return kept[::-1]
 
 
 def _identity(row: IncomingRow) -> tuple[Any, ...]:

@@ -77,6 +77,17 @@ def test_a_like_after_a_rating_is_no_retry(api):
     assert len(api.events("ann")) == 2
 
 
+def test_of_a_like_and_a_rating_with_one_time_the_last_received_wins(api, store):
+    for rating in (None, 1, None, 2):
+        before = state.revisions(store, "ann")
+        api.rate("ann", "a", rating, timestamp=THEN)
+        assert api.history("ann") == {"a": rating}
+        assert state.revisions(store, "ann") != before
+    batch = [row("b", None, rating=1), row("b", None), row("c", None), row("c", None, rating=1)]
+    api.ok("POST", "/ratings", batch)
+    assert api.history("ann") == {"a": 2, "b": None, "c": 1}
+
+
 def test_retries_that_arrive_together_are_stored_once(api):
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda number: api.ok("POST", "/ratings", row(f"item-{number % 3}")), range(24)))
