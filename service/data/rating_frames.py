@@ -82,8 +82,11 @@ def _merge(
     table = incoming.declare(
         "ratings", **{name: rows.COLUMN_TYPES[name] for name in frame.columns if name not in constants}
     )
+    user_ids = frame["user_id"].unique().to_list()
+    item_ids = frame["item_id"].filter(frame["kind"] != Kind.IMPRESSION.value).unique().to_list()
     with imports.staged(store, table, frame, progress) as (connection, staged):
-        skipped = rating_writes.merge(connection, staged._replace(source=_with_constants(table, constants)), rules)
+        complete_rows = staged._replace(source=_with_constants(table, constants))
+        skipped = rating_writes.merge(connection, rating_writes.Batch(complete_rows, user_ids, item_ids), rules)
         if scale:
             scales.save(connection, scale)
     return skipped

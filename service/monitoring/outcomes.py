@@ -56,11 +56,11 @@ def _read_feedback(
 ) -> dict[Pair, list[Feedback]]:
     """Return the ratings, likes and events that may count for these lists, by pair and oldest first."""
     current_scale = scale.of(state.read(connection).scale)
-    pairs = {(served.user_id, item_id) for served in lists for item_id, _ in served.predictions}
+    item_ids = {item_id for served in lists for item_id, _ in served.predictions}
     start = min(served.served_at for served in lists)
     end = max(served.served_at for served in lists) + WINDOW
     feedback = defaultdict(list)
-    for row in sorted(events.between(connection, pairs, start, end), key=lambda row: row.timestamp):
+    for row in sorted(events.between(connection, user_indexes, item_ids, start, end), key=lambda row: row.timestamp):
         if row.rating is not None:
             liked = row.rating >= current_scale.like
         else:

@@ -7,7 +7,7 @@ from itertools import repeat
 import numpy as np
 import orjson
 
-from models.core.data import History, Ints
+from models.core.data import History, Ints, undated_first
 from models.core.events import NO_BASKET, SAME_TIME, Events
 from service.data.scale import RatingScale
 from service.serving.loaded_model import LoadedModel
@@ -59,10 +59,15 @@ class UserHistory:
         """Return the items whose newest rating, like or dislike is against them."""
         events = self.history.events
         judged = events.items[events.explicit]
+        disliked = np.setdiff1d(judged, self.history.liked)
+        if not self._stored.seen_earlier:
+            return disliked
+        # The time of a dislike that was not read is unknown, so only an opinion as new as the read events overrules it.
+        times = undated_first(events.times)
+        read_from = times[np.isnan(events.ratings)].min(initial=np.inf)
+        judged_since = events.items[events.explicit & (times >= read_from)]
         dislike_types = [name for name, strength in self._scale.events.items() if strength == -1]
-        doubtful = np.concatenate([judged, self._seen_earlier(dislike_types)])
-        liked_outright = np.intersect1d(judged, self.history.liked)
-        return np.setdiff1d(doubtful, liked_outright)
+        return np.union1d(disliked, np.setdiff1d(self._seen_earlier(dislike_types), judged_since))
 
     def _seen_earlier(self, kinds: Collection[str]) -> Ints:
         found = [self._loaded.known(ids) for kind, ids in self._stored.seen_earlier.items() if kind in kinds]

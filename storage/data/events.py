@@ -9,13 +9,10 @@ from storage.data import newest_wins
 from storage.db import bulk, incoming, paging
 from storage.db.database import Query, Row
 from storage.schema.history_tables import events, impressions, ratings
-from storage.schema.tables import Id
 from storage.values.events import LIKE
 
 if TYPE_CHECKING:
     import polars as pl
-
-_PAIRS = incoming.declare("pairs", user_id=Id, item_id=Id)
 
 
 def as_posted(table: sa.Table) -> Query:
@@ -67,19 +64,22 @@ def frames(connection: sa.Connection) -> Iterator["pl.DataFrame"]:
         yield from bulk.read(connection, as_posted(table).order_by(*table.primary_key))
 
 
-def between(connection: sa.Connection, pairs: Collection[tuple[str, str]], start: int, end: int) -> Sequence[Row]:
-    """Return the ratings, likes and events within these times, for the users and the items of these pairs."""
-    wanted = incoming.batch(connection.dialect, _PAIRS, list(pairs))
+def between(
+    connection: sa.Connection, user_ids: Collection[str], item_ids: Collection[str], start: int, end: int
+) -> Sequence[Row]:
+    """Return these users' ratings, likes and events for these items within these times, as they were posted."""
+    dialect = connection.dialect
     queries = [
         as_posted(table).where(
-            table.c.user_id.in_(sa.select(wanted.source.c.user_id)),
+            incoming.is_listed(dialect, table.c.user_id, "user_ids"),
             table.c.timestamp.between(start, end),
-            # Cast, or SQLite would search the ratings for every user with every item.
-            sa.cast(table.c.item_id, Id).in_(sa.select(wanted.source.c.item_id)),
+            # An expression, or the key would be searched for every user with every item.
+            incoming.is_listed(dialect, table.c.item_id + "", "item_ids"),
         )
         for table in (ratings, events)
     ]
-    return connection.execute(sa.union_all(*queries), wanted.params).all()
+    params = {"user_ids": incoming.listed(dialect, user_ids), "item_ids": incoming.listed(dialect, item_ids)}
+    return [row for query in queries for row in connection.execute(query, params)]
 
 
 def any_impression_before(connection: sa.Connection, moment: int) -> bool:

@@ -111,7 +111,7 @@ class RatingWriter:
             findings = rating_writes.prepare(connection, posted, rules)
             if findings.skipped.as_deleted and shared:
                 raise _SkippedError
-            fresh = retries.without_retries(connection, rows, posted)
+            fresh = retries.without_retries(connection, rows)
             if len(fresh) < len(rows):
                 posted = rating_writes.posted(dialect, fresh)
             rating_writes.write(connection, posted, rules, findings)

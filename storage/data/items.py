@@ -87,6 +87,13 @@ def hide_missing(connection: sa.Connection, listed: Container[str]) -> int:
     return len(absent)
 
 
+def unknown_among(connection: sa.Connection, item_ids: Collection[str]) -> list[str]:
+    """Return, in order, those of these ids that no item has or ever had."""
+    is_wanted, params = is_among(connection.dialect, items.c.item_id, item_ids)
+    known = connection.scalars(sa.select(items.c.item_id).where(is_wanted), params)
+    return sorted(set(item_ids).difference(known))
+
+
 def create(connection: sa.Connection, item_ids: Sequence[str]) -> None:
     """Add the items that ratings name, without attributes. A deleted item stays deleted."""
     revision = _next_revision(connection)

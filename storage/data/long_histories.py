@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 import sqlalchemy as sa
 
-from storage.db import statements
+from storage.db import incoming, statements
 from storage.db.database import json_array_of, upsert
 from storage.schema.history_tables import events, seen_items
 from storage.schema.tables import users
@@ -35,11 +35,10 @@ def user_ids(connection: sa.Connection) -> Sequence[str]:
 def note_seen(dialect: sa.Dialect, rows: sa.FromClause, wanted: sa.ColumnElement[bool]) -> sa.ClauseElement:
     """Return the statement that adds the wanted rows of long histories to `seen_items`.
 
-    For a history that has just become long, it adds the stored events too.
+    For a history that has just become long, it adds the stored events too. The parameter `user_ids` lists the
+    rows' users.
     """
-    long_users = sa.select(users.c.user_id).where(
-        users.c.user_id.in_(sa.select(rows.c.user_id).correlate(None)), IS_LONG
-    )
+    long_users = sa.select(users.c.user_id).where(incoming.is_listed(dialect, users.c.user_id, "user_ids"), IS_LONG)
     is_noted = sa.exists().where(seen_items.c.user_id == users.c.user_id)
     names = ["user_id", "event", "item_id"]
     stored = sa.select(*(events.c[name] for name in names)).where(events.c.user_id.in_(long_users.where(~is_noted)))

@@ -1,7 +1,6 @@
 """Store ratings, likes and events. A request's rows, a file's and those of a merged user all go through `merge`."""
 
-from collections.abc import Sequence
-from enum import IntEnum
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -30,6 +29,14 @@ class Rules(NamedTuple):
     moved: bool = False  # the rows were stored before, under another user
 
 
+class Batch(NamedTuple):
+    """Rows of distinct identities, with the ids that occur among them. Finding those in SQL takes a scan each."""
+
+    rows: Incoming
+    user_ids: Collection[str]
+    item_ids: Collection[str]  # without those of impressions: a new item is a change, and could start a retrain
+
+
 class Skipped(NamedTuple):
     """How many rows were not stored, for each reason."""
 
@@ -37,51 +44,57 @@ class Skipped(NamedTuple):
     as_rated: int
 
 
-class AliasError(Exception):
-    """A row's user has been merged into another. The caller rolls back, follows the aliases and tries again."""
-
-
-def posted(dialect: sa.Dialect, rows: Sequence[IncomingRow]) -> Incoming:
-    """Return a request's rows as `merge` takes them."""
-    return incoming.batch(dialect, _POSTED, rows)
-
-
-def merge(connection: sa.Connection, rows: Incoming, rules: Rules) -> Skipped:
-    """Store rows of distinct identities, creating their users and items. Raises AliasError."""
-    findings = prepare(connection, rows, rules)
-    write(connection, rows, rules, findings)
-    return findings.skipped
-
-
 class Findings(NamedTuple):
     """What `prepare` found out about the rows, and `write` needs to know."""
 
     skipped: Skipped
     long_history: bool  # one of the users has one
-    migrated: bool  # the store has migrated events
+    migrated: bool  # one of the users has migrated events
 
 
-def prepare(connection: sa.Connection, rows: Incoming, rules: Rules) -> Findings:
+class AliasError(Exception):
+    """A row's user has been merged into another. The caller rolls back, follows the aliases and tries again."""
+
+
+def posted(dialect: sa.Dialect, rows: Sequence[IncomingRow]) -> Batch:
+    """Return a request's rows as `merge` takes them."""
+    user_ids = {row.user_id for row in rows}
+    item_ids = {row.item_id for row in rows if row.kind != Kind.IMPRESSION}
+    return Batch(incoming.batch(dialect, _POSTED, rows), user_ids, item_ids)
+
+
+def merge(connection: sa.Connection, batch: Batch, rules: Rules) -> Skipped:
+    """Store the rows, creating their users and items. Raises AliasError."""
+    findings = prepare(connection, batch, rules)
+    write(connection, batch, rules, findings)
+    return findings.skipped
+
+
+def prepare(connection: sa.Connection, batch: Batch, rules: Rules) -> Findings:
     """Lock or create the rows' users, count their changes, and create the unknown items. Raises AliasError."""
-    steps = _steps(connection.dialect, rows.source, rules)
-    params = rows.params | {"new_revision": users.new_revision()}
-    result = statements.run_all(connection, [steps.touch_users, steps.check], params)
-    counts = {finding: count for finding, _, count in result}
-    if counts[_Finding.ALIAS]:
+    steps = _steps(connection.dialect, batch.rows.source, rules)
+    params = _params(connection.dialect, batch) | {"new_revision": users.new_revision()}
+    (found,) = statements.run_all(connection, [steps.touch_users, steps.check], params)
+    any_alias, known_items, n_deleted, n_rated, long_history, migrated = found
+    if any_alias:
         raise AliasError
-    unknown_items = [item_id for finding, item_id, _ in result if finding == _Finding.UNKNOWN_ITEM]
-    if unknown_items:
-        items.create(connection, unknown_items)
-    return Findings(
-        skipped=Skipped(counts[_Finding.DELETED], counts.get(_Finding.RATED, 0)),
-        long_history=bool(counts.get(_Finding.LONG_HISTORY)),
-        migrated=bool(counts.get(_Finding.MIGRATED)),
-    )
+    if known_items < len(batch.item_ids):
+        _create_items(connection, batch, steps, any_skipped=bool(n_deleted))
+    return Findings(Skipped(n_deleted, n_rated), bool(long_history), bool(migrated))
 
 
-def write(connection: sa.Connection, rows: Incoming, rules: Rules, findings: Findings) -> None:
+def _create_items(connection: sa.Connection, batch: Batch, steps: "_Steps", any_skipped: bool) -> None:
+    item_ids = batch.item_ids
+    if any_skipped:
+        item_ids = [item_id for (item_id,) in statements.run(connection, steps.kept_items, batch.rows.params)]
+    unknown = items.unknown_among(connection, item_ids)
+    if unknown:
+        items.create(connection, unknown)
+
+
+def write(connection: sa.Connection, batch: Batch, rules: Rules, findings: Findings) -> None:
     """Store all or some of the rows that `prepare` was given in this transaction."""
-    steps = _steps(connection.dialect, rows.source, rules)
+    steps = _steps(connection.dialect, batch.rows.source, rules)
     needed = []
     if findings.migrated:
         needed.append(steps.drop_migrated)
@@ -91,18 +104,13 @@ def write(connection: sa.Connection, rows: Incoming, rules: Rules, findings: Fin
         needed.append(steps.note_seen)
     # Events go before ratings, so that the likes of a file yield only to ratings that were there before it.
     needed += [steps.store[kind] for kind in sorted(rules.kinds, reverse=True)]
-    statements.run_all(connection, needed, rows.params)
+    statements.run_all(connection, needed, _params(connection.dialect, batch))
 
 
-class _Finding(IntEnum):
-    """What a row of the check is about."""
-
-    UNKNOWN_ITEM = 0
-    DELETED = 1
-    RATED = 2
-    ALIAS = 3
-    LONG_HISTORY = 4
-    MIGRATED = 5
+def _params(dialect: sa.Dialect, batch: Batch) -> dict[str, Any]:
+    user_ids = incoming.listed(dialect, batch.user_ids)
+    item_ids = incoming.listed(dialect, batch.item_ids)
+    return batch.rows.params | {"user_ids": user_ids, "item_ids": item_ids}
 
 
 class _Steps(NamedTuple):
@@ -110,6 +118,7 @@ class _Steps(NamedTuple):
 
     touch_users: sa.ClauseElement
     check: sa.ClauseElement
+    kept_items: sa.ClauseElement
     drop_migrated: sa.ClauseElement
     drop_tied_ratings: sa.ClauseElement
     note_seen: sa.ClauseElement
@@ -128,7 +137,8 @@ def _steps(dialect: sa.Dialect, rows: sa.FromClause, rules: Rules) -> _Steps:
     is_impression = sa.and_(rows.c.kind == Kind.IMPRESSION.value, kept)
     return _Steps(
         touch_users=_touch_users(dialect, rows, kept, rules),
-        check=_check(rows, deleted, yields, rules),
+        check=_check(dialect, rows, deleted, yields, rules),
+        kept_items=sa.select(rows.c.item_id).where(rows.c.kind != Kind.IMPRESSION.value, ~deleted).distinct(),
         drop_migrated=row_upserts.drop_migrated(rows, is_event),
         drop_tied_ratings=row_upserts.drop_tied_ratings(rows, kept),
         note_seen=long_histories.note_seen(dialect, rows, is_event),
@@ -199,27 +209,23 @@ def _count_changes(rows: sa.FromClause, kept: Condition, rules: Rules) -> sa.Sub
     return counts.select_from(joined).where(kept).group_by(rows.c.user_id).subquery()
 
 
-def _check(rows: sa.FromClause, deleted: Condition, yields: Condition, rules: Rules) -> sa.ClauseElement:
-    """Return a query of (finding, item id, count): a row for each unknown item, and one for each other finding."""
+def _check(
+    dialect: sa.Dialect, rows: sa.FromClause, deleted: Condition, yields: Condition, rules: Rules
+) -> sa.ClauseElement:
+    """Return the query of one row that `prepare` reads."""
 
-    def count(finding: _Finding, source: sa.FromClause, *conditions: Condition) -> sa.Select[Any, Any, Any]:
-        return sa.select(sa.literal(finding.value), sa.null(), sa.func.count()).select_from(source).where(*conditions)
+    def count(source: sa.FromClause, *conditions: Condition) -> sa.ScalarSelect[int]:
+        return sa.select(sa.func.count()).select_from(source).where(*conditions).scalar_subquery()
 
-    # An impression creates no item, as a change of the catalogue could start a retrain.
-    named_items = sa.select(rows.c.item_id).where(rows.c.kind != Kind.IMPRESSION.value, ~deleted).distinct().subquery()
-    is_known = sa.exists().where(tables.items.c.item_id == named_items.c.item_id)
-    named_users = sa.select(rows.c.user_id)
-    queries = [
-        sa.select(sa.literal(_Finding.UNKNOWN_ITEM.value), named_items.c.item_id, sa.literal(0)).where(~is_known),
-        count(_Finding.DELETED, rows, deleted),
-        count(_Finding.ALIAS, aliases, aliases.c.alias_id.in_(named_users)),
-    ]
-    if rules.likes_yield:
-        queries.append(count(_Finding.RATED, rows, yields, ~deleted))
-    if Kind.EVENT in rules.kinds:
-        is_named = tables.users.c.user_id.in_(named_users)
-        queries.append(count(_Finding.LONG_HISTORY, tables.users, is_named, long_histories.IS_LONG))
-    if Kind.EVENT in rules.kinds and not rules.moved:
-        one_migrated = sa.select(events.c.user_id).where(IS_MIGRATED).limit(1).subquery()
-        queries.append(count(_Finding.MIGRATED, one_migrated))
-    return sa.union_all(*queries)
+    no = sa.literal(0)
+    has_events = Kind.EVENT in rules.kinds
+    is_named_user = incoming.is_listed(dialect, tables.users.c.user_id, "user_ids")
+    is_their_event = incoming.is_listed(dialect, events.c.user_id, "user_ids")
+    return sa.select(
+        sa.exists().where(incoming.is_listed(dialect, aliases.c.alias_id, "user_ids")),
+        count(tables.items, incoming.is_listed(dialect, tables.items.c.item_id, "item_ids")),
+        count(rows, deleted),
+        count(rows, yields, ~deleted) if rules.likes_yield else no,
+        sa.exists().where(is_named_user, long_histories.IS_LONG) if has_events else no,
+        sa.exists().where(is_their_event, IS_MIGRATED) if has_events and not rules.moved else no,
+    )

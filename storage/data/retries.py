@@ -4,74 +4,88 @@ The server stamps such a row, so sending it again would give it another identity
 stored, if it equals its pair's last row and comes within a minute of it.
 """
 
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from storage.data.rows import IncomingRow, Kind
-from storage.db import statements
-from storage.db.incoming import Incoming
+from storage.db import incoming, statements
 from storage.schema.history_tables import Origin, events, impressions, ratings
 from storage.values import timestamps
 from storage.values.events import RATING
 
 _WINDOW = 60 * timestamps.SECOND
+_TABLES = {Kind.RATING: ratings, Kind.EVENT: events, Kind.IMPRESSION: impressions}
 
 
-def without_retries(connection: sa.Connection, rows: Sequence[IncomingRow], posted: Incoming) -> list[IncomingRow]:
-    """Return the rows that are no retries. `posted` holds the same rows, and their users must be locked."""
-    doubtful = [row for row in rows if _may_be_retry(row)]
-    if not doubtful:
-        return list(rows)
-    now = doubtful[0].timestamp or 0
-    with_impressions = any(row.kind == Kind.IMPRESSION for row in doubtful)
-    # The window reaches ahead too, as another machine's clock may have stamped the first attempt.
-    params = posted.params | {"earliest": now - _WINDOW, "latest": now + _WINDOW}
-    recent = statements.run(connection, _recent_rows(posted.source, with_impressions), params)
+class _Content(NamedTuple):
+    """All that a retry has in common with its first attempt."""
+
+    user_id: str
+    item_id: str
+    event: str
+    quantity: int
+    value: float | None
+    basket_id: str | None
+    list_id: str | None
+
+
+def without_retries(connection: sa.Connection, rows: Sequence[IncomingRow]) -> list[IncomingRow]:
+    """Return the rows that are no retries. Their users must be locked."""
+    retries = set()
+    # Impressions have last rows of their own, so that being shown an item again does not turn a retry into a repeat.
+    for kind in (Kind.EVENT, Kind.IMPRESSION):
+        stamped = [row for row in rows if row.kind == kind and row.origin == Origin.STAMPED]
+        if stamped:
+            retries.update(_retries(connection, kind, stamped))
+    return [row for row in rows if row not in retries]
+
+
+def _retries(connection: sa.Connection, kind: Kind, rows: Sequence[IncomingRow]) -> list[IncomingRow]:
+    recent = _recent(connection, kind, rows)
+    if recent and kind == Kind.EVENT:
+        recent += _recent(connection, Kind.RATING, rows)  # a rating may have come in between
     last_rows = _last_rows(recent)
-    return [row for row in rows if not (_may_be_retry(row) and _content(row) in last_rows)]
+    return [row for row in rows if _content(row) in last_rows]
 
 
-def _may_be_retry(row: IncomingRow) -> bool:
-    return row.origin == Origin.STAMPED and row.kind != Kind.RATING
+def _content(row: IncomingRow) -> _Content:
+    return _Content(row.user_id, row.item_id, row.event, row.count, row.value, row.basket_id, row.list_id)
 
 
-def _content(row: IncomingRow) -> tuple[Any, ...]:
-    return row.user_id, row.item_id, row.event, row.count, row.value, row.basket_id, row.list_id
+def _last_rows(recent: Collection[tuple[int, _Content]]) -> set[_Content]:
+    """Return each pair's last rows. There are several if they came in one batch."""
+    last_times: dict[tuple[str, str], int] = {}
+    for time, content in recent:
+        pair = (content.user_id, content.item_id)
+        last_times[pair] = max(time, last_times.get(pair, time))
+    return {content for time, content in recent if time == last_times[content.user_id, content.item_id]}
 
 
-def _last_rows(recent: Sequence[Any]) -> set[tuple[Any, ...]]:
-    """Return the content of each pair's last rows. There are several if they came in one batch.
+def _recent(connection: sa.Connection, kind: Kind, rows: Sequence[IncomingRow]) -> list[tuple[int, _Content]]:
+    """Return the time and the content of the stored rows of this kind, for the rows' users and items."""
+    dialect = connection.dialect
+    now = rows[0].timestamp or 0
+    params = {
+        "user_ids": incoming.listed(dialect, {row.user_id for row in rows}),
+        "item_ids": incoming.listed(dialect, {row.item_id for row in rows}),
+        "earliest": now - _WINDOW,
+        "latest": now + _WINDOW,  # another machine's clock may have stamped the first attempt
+    }
+    found = statements.run(connection, _recent_query(dialect, kind), params)
+    return [(time, _Content(*content)) for time, *content in found]
 
-    Impressions have last rows of their own, so that being shown an item again does not turn a retry into a repeat.
-    """
-    last_times: dict[tuple[Any, ...], int] = {}
-    last_rows = set()
-    for time, is_impression, *content in sorted(recent, key=lambda row: row[0], reverse=True):
-        user_id, item_id, *_ = content
-        if last_times.setdefault((user_id, item_id, is_impression), time) == time:
-            last_rows.add(tuple(content))
-    return last_rows
 
-
-@lru_cache(8)
-def _recent_rows(rows: sa.FromClause, with_impressions: bool) -> sa.ClauseElement:
-    """Return a query of the recent rows of the posted pairs: time, whether it is an impression, then `_content`."""
-    earliest = sa.bindparam("earliest", 0, sa.BigInteger)
-    latest = sa.bindparam("latest", 0, sa.BigInteger)
-    queries = []
-    for table in (ratings, events, impressions) if with_impressions else (ratings, events):
-        event = sa.literal(RATING) if table is ratings else table.c.event
-        details = [table.c[name] for name in ("count", "value", "basket_id", "list_id")]
-        query = sa.select(table.c.timestamp, sa.literal(table is impressions), table.c.user_id, table.c.item_id, event)
-        query = query.add_columns(*details).where(table.c.timestamp.between(earliest, latest))
-        is_posted: sa.ColumnElement[bool]
-        if table is ratings:
-            is_posted = sa.tuple_(table.c.user_id, table.c.item_id).in_(sa.select(rows.c.user_id, rows.c.item_id))
-        else:
-            # Asked for by pair, the log would be searched once for each posted row, and not once for each user.
-            is_posted = table.c.user_id.in_(sa.select(rows.c.user_id)) & table.c.item_id.in_(sa.select(rows.c.item_id))
-        queries.append(query.where(is_posted))
-    return sa.union_all(*queries)
+@cache
+def _recent_query(dialect: sa.Dialect, kind: Kind) -> sa.ClauseElement:
+    stored = _TABLES[kind].c
+    event: Any = sa.literal(RATING) if kind == Kind.RATING else stored.event
+    details = [stored[name] for name in ("count", "value", "basket_id", "list_id")]
+    return sa.select(stored.timestamp, stored.user_id, stored.item_id, event, *details).where(
+        incoming.is_listed(dialect, stored.user_id, "user_ids"),
+        stored.timestamp.between(sa.bindparam("earliest", 0, sa.BigInteger), sa.bindparam("latest", 0, sa.BigInteger)),
+        # An expression, or the key would be searched for every user with every item.
+        incoming.is_listed(dialect, stored.item_id + "", "item_ids"),
+    )

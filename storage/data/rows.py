@@ -90,7 +90,7 @@ def combine_frame(frame: "pl.DataFrame") -> "pl.DataFrame":
     identity = [pl.col("user_id"), pl.when(adds_up).then(time).otherwise(0).alias("time"), "item_id", "event"]
     frame = frame.sort(identity, maintain_order=True)
     keys = frame.select(pl.struct(identity).rle_id()).to_series().to_numpy()
-    if keys[-1] + 1 == len(frame):
+    if frame.is_empty() or keys[-1] + 1 == len(frame):
         return frame
     columns = frame.select(time, adds_up, "count", "value")
     combined = _combine(keys, *(column.to_numpy() for column in columns))

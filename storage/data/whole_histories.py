@@ -59,7 +59,8 @@ def merge(connection: sa.Connection, user_id: str, from_id: str) -> dict[str, An
             _remove(connection, unknown_id)
         return {"merged": False, "moved": 0, "skipped": 0}
 
-    moved = Incoming(_moved_rows(), {"source": source, "target": target})
+    rows = Incoming(_moved_rows(), {"source": source, "target": target})
+    moved = rating_writes.Batch(rows, user_ids=[target], item_ids=[])  # the items exist already
     skipped = rating_writes.merge(connection, moved, rating_writes.Rules(frozenset(Kind), moved=True)).as_deleted
     similarity_reports.copy(connection, source, target)
     _inherit_attributes(connection, source, target)

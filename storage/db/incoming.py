@@ -46,10 +46,20 @@ def is_among(
 
     Unlike a plain IN, it takes any number of values. SQLite binds thousands of named parameters in quadratic time.
     """
+    return is_listed(dialect, column, "among"), {"among": listed(dialect, values)}
+
+
+def is_listed(dialect: sa.Dialect, column: sa.ColumnElement[str], name: str) -> sa.ColumnElement[bool]:
+    """Return the condition of `is_among`, for a statement that is built once. `listed` makes the parameter `name`."""
     if dialect.name == "sqlite":
-        listed = sa.text("SELECT value FROM json_each(:among)").bindparams(among="[]").columns(value=sa.Text)
-        return column.in_(listed), {"among": orjson.dumps(list(values)).decode()}
-    return column == sa.any_(sa.bindparam("among", type_=sa.ARRAY(sa.Text))), {"among": list(values)}
+        values = sa.text(f"SELECT value FROM json_each(:{name})").bindparams(**{name: "[]"}).columns(value=sa.Text)
+        return column.in_(values)
+    return column == sa.any_(sa.bindparam(name, [], type_=sa.ARRAY(sa.Text)))
+
+
+def listed(dialect: sa.Dialect, values: Collection[str]) -> Any:
+    """Return the values as one parameter."""
+    return orjson.dumps(list(values)).decode() if dialect.name == "sqlite" else list(values)
 
 
 @contextmanager

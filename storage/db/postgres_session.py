@@ -41,6 +41,8 @@ class Session(extensions.connection):
             self.preamble = self._commands("SET LOCAL", settings | {"transaction_isolation": "read committed"})
             self.cursor_factory = _PooledCursor
         else:
+            # Prepared statements that take an array would be planned at each call, which doubles a posted event's time.
+            settings["plan_cache_mode"] = "force_generic_plan"
             commands = self._commands("SET", settings | {"default_transaction_isolation": "read committed"})
             self.cursor().execute(commands)
 

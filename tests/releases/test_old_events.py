@@ -15,11 +15,12 @@ VIEW_AND_PURCHASE = 1 | 4
 def upgraded(old_store, database_url, tmp_path, cascade, open_api):
     """Add rows to a released store as that release would have, upgrade it, and return its API."""
 
-    def upgrade(table, rows):
+    def upgrade(**rows_by_table):
         old_store("first")
         database = Database(tmp_path / "home", database_url)
         with database.write() as connection:
-            connection.execute(sa.table(table, *map(sa.column, rows[0])).insert(), rows)
+            for table, rows in rows_by_table.items():
+                connection.execute(sa.table(table, *map(sa.column, rows[0])).insert(), rows)
         database.close()
         cascade("migrate")
         return open_api()
@@ -37,7 +38,7 @@ def events_for(api, item_id):
 
 
 def test_the_first_event_that_is_sent_again_replaces_the_migrated_one_and_a_later_one_joins_it(upgraded):
-    api = upgraded("cascade_ratings", [old_events("7", VIEW_AND_PURCHASE, (THEN + 9) * timestamps.SECOND)])
+    api = upgraded(cascade_ratings=[old_events("7", VIEW_AND_PURCHASE, (THEN + 9) * timestamps.SECOND)])
     assert events_for(api, "7") == [("view", "2023-11-14T22:13:29Z"), ("purchase", "2023-11-14T22:13:29Z")]
     for _ in range(2):
         api.rate("007", "7", event="view", timestamp=THEN)
@@ -53,14 +54,23 @@ def test_the_first_event_that_is_sent_again_replaces_the_migrated_one_and_a_late
 
 def test_a_long_migrated_history_still_hides_its_oldest_item(upgraded):
     newer = [old_events(f"other-{number}", 1, THEN * timestamps.SECOND) for number in range(MAX_EVENTS)]
-    api = upgraded("cascade_ratings", [old_events("7", 1, None), *newer])
+    blank = {
+        "attributes": "{}",
+        "hidden": False,
+        "missing": False,
+        "deleted": False,
+        "first_revision": 1,
+        "revision": 1,
+    }
+    items = [{"item_id": row["item_id"], **blank} for row in newer]
+    api = upgraded(cascade_items=items, cascade_ratings=[old_events("7", 1, None), *newer])
     assert api.top("007") == ["6"]
 
 
 def test_a_deletion_that_reached_into_the_future_no_longer_skips_new_rows(upgraded):
     now = timestamps.now()
     ahead = now + 9 * 3600 * timestamps.SECOND
-    api = upgraded("cascade_deletions", [{"user_id": "007", "item_id": "7", "deleted_at": now, "covers": ahead}])
+    api = upgraded(cascade_deletions=[{"user_id": "007", "item_id": "7", "deleted_at": now, "covers": ahead}])
     assert api.rate("007", "7", 1, timestamp=THEN)["skipped"] == 1
     assert api.rate("007", "7", 1, timestamp=timestamps.to_iso(ahead))["skipped"] == 1
     assert api.rate("007", "7", 5, timestamp=now / timestamps.SECOND + 3600)["skipped"] == 0
