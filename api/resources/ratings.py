@@ -33,6 +33,8 @@ class HistoryEntry(ma.Schema):
     def _rating_or_event(self, row: dict[str, Any], **options: Any) -> None:
         if row.get("event") is not None and row.get("rating") is not None:
             raise ma.ValidationError("give a rating or an event, not both", "event")
+        if (row.get("count") or 1) > 1 and row.get("rating") is not None:
+            raise ma.ValidationError("a rating has no count", "count")
 
 
 class Rating(HistoryEntry):

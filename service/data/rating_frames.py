@@ -11,7 +11,7 @@ from service.data import scale as scales
 from service.data.scale import RatingScale
 from service.jobs.progress import Progress
 from service.store import Store
-from storage.data import aliases, rating_writes, rows
+from storage.data import aliases, rating_writes, ratings, rows
 from storage.data.rows import Kind
 from storage.db import incoming
 from storage.schema.history_tables import Origin
@@ -35,7 +35,14 @@ def store_frame(
     rating is skipped.
     """
     frame = _as_incoming(frame, scale)
-    rules = rating_writes.Rules(frozenset(frame["kind"].unique()), lower_undated=replace, likes_yield=likes_yield)
+    with store.connect() as connection:
+        may_tie = ratings.any_rating(connection) and (frame["event"] == LIKE).any()
+    rules = rating_writes.Rules(
+        frozenset(frame["kind"].unique()),
+        lower_undated=replace,
+        likes_yield=likes_yield,
+        likes_win_ties=may_tie and not likes_yield,
+    )
     while True:
         combined = rows.combine_frame(_follow_aliases(store, frame))
         with suppress(rating_writes.AliasError):  # one of the users was merged just now

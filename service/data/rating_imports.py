@@ -56,7 +56,8 @@ def import_ratings(
     save_scale = bool(ends or inferred_ends or strengths or like is not None)
     counts = {}
     if not parsed.rows.is_empty():  # a file may hold nothing but returns
-        likes_yield = "rating" in parsed.notes["columns"]
+        # Beside a column of events, as in an export, a blank rating is a like on purpose.
+        likes_yield = "rating" in parsed.notes["columns"] and "event" not in parsed.notes["columns"]
         counts = rating_frames.store_frame(store, parsed.rows, scale, progress, save_scale, replace, likes_yield)
     elif save_scale:
         scales.change(store, ends, like, strengths)

@@ -11,7 +11,7 @@ import orjson
 from cascade_errors import InvalidError
 from models.core.data import Scale
 from service.store import Store
-from storage.data import ratings
+from storage.data import event_types, ratings
 from storage.operations import state
 from storage.values.events import LIKE, MAX_TYPES, RATING, STRENGTHS, check_name
 
@@ -130,6 +130,9 @@ def save(connection: Any, scale: RatingScale) -> None:
         lowest, highest = extremes
         if lowest < scale.low or highest > scale.high:
             raise InvalidError(f"stored ratings run from {lowest:g} to {highest:g}, which is off {scale}", "scale")
+    now_counted = old.impressions - scale.impressions
+    if now_counted:
+        event_types.count_as_events(connection, now_counted)
     state.update(connection, scale=asdict(scale))
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from storage.data.newest_wins import UNDATED
-from storage.db.database import Row
+from storage.db.database import Row, upsert
 from storage.schema.history_tables import deletions, events, impressions, ratings, seen_items
 from storage.values import timestamps
 from storage.values.events import RATING
@@ -48,6 +48,18 @@ def record(connection: sa.Connection, user_id: str, item_id: str = _ALL, event: 
     deletion = {"user_id": user_id, "item_id": item_id, "event": event, "deleted_at": deleted_at}
     spans = [(UNDATED, covers), *((time, time) for time in sorted(later_times))]
     connection.execute(deletions.insert(), [deletion | {"covers_from": start, "covers": end} for start, end in spans])
+
+
+def inherit_withdrawals(connection: sa.Connection, source: str, target: str) -> None:
+    """Let one user's withdrawals cover rows that are sent under another's id too."""
+    columns = [sa.literal(target), *list(deletions.c)[1:]]
+    theirs = sa.select(*columns).where(deletions.c.user_id == source, deletions.c.item_id != _ALL)
+    insert = upsert(connection.dialect, deletions).from_select(list(deletions.c), theirs)
+    covers = insert.excluded.covers
+    later = insert.on_conflict_do_update(
+        index_elements=deletions.primary_key, set_={"covers": covers}, where=covers > deletions.c.covers
+    )
+    connection.execute(later)
 
 
 def _within(table: sa.Table, user_id: str, item_id: str, event: str) -> sa.ColumnElement[bool]:

@@ -23,6 +23,10 @@ class _SkippedError(Exception):
     """Some rows were skipped, and a shared transaction can't tell whose."""
 
 
+class _OnlyRetriesError(Exception):
+    """Nothing is new. Rolling back leaves the users' revisions and counts of changes as they were."""
+
+
 @dataclass(slots=True)
 class _Write:
     """One request's rows, while they wait for a shared transaction."""
@@ -107,11 +111,13 @@ class RatingWriter:
         posted = rating_writes.posted(dialect, rows)
         has_dated_like = any(row.event == LIKE and row.origin == Origin.GIVEN for row in rows)
         rules = rating_writes.Rules(frozenset(row.kind for row in rows), likes_win_ties=has_dated_like)
-        with self._db.write(deadline) as connection:
+        with suppress(_OnlyRetriesError), self._db.write(deadline) as connection:
             findings = rating_writes.prepare(connection, posted, rules)
             if findings.skipped.as_deleted and shared:
                 raise _SkippedError
             fresh = retries.without_retries(connection, rows)
+            if not fresh:
+                raise _OnlyRetriesError
             if len(fresh) < len(rows):
                 posted = rating_writes.posted(dialect, fresh)
             rating_writes.write(connection, posted, rules, findings)

@@ -31,7 +31,7 @@ class StoredHistory(NamedTuple):
     counts: Sequence[int] = ()
     baskets: Sequence[str | None] = ()  # a basket id, BY_TIME, or None where nothing is known to have come with it
     attributes: str = "{}"  # the user's, as JSON
-    seen_earlier: Mapping[str, Sequence[str]] = {}  # of a long history: all its items, by type of event
+    seen_earlier: Mapping[str, long_histories.SeenItems] = {}  # of a long history: all its items, by type of event
 
 
 def of_user(db: Database, user_id: str) -> StoredHistory:
@@ -39,21 +39,22 @@ def of_user(db: Database, user_id: str) -> StoredHistory:
     found = db.fetch(_of_one_user(db.engine.dialect), user_id=user_id)
     if not found:
         return StoredHistory()
-    user_id, attributes, is_long, columns = found[0]
-    history = _parse(columns, attributes)
-    if not is_long:
-        return history
+    user_id, attributes, columns = found[0]
+    if columns is not None:
+        return _parse(columns, attributes)
     with db.connect() as connection:
-        return history._replace(seen_earlier=long_histories.seen_by_event(connection, user_id))
+        return _long_history(connection, user_id, attributes)
 
 
 def after(connection: sa.Connection, last_id: str, count: int) -> dict[str, StoredHistory]:
     """Return the histories of the next `count` users after this id, in the order of their ids."""
     query = _of_users(connection.dialect).where(users.c.user_id > last_id).order_by(users.c.user_id).limit(count)
     histories = {}
-    for user_id, attributes, is_long, columns in connection.execute(query).all():
-        seen_earlier = long_histories.seen_by_event(connection, user_id) if is_long else {}
-        histories[user_id] = _parse(columns, attributes)._replace(seen_earlier=seen_earlier)
+    for user_id, attributes, columns in connection.execute(query).all():
+        if columns is None:
+            histories[user_id] = _long_history(connection, user_id, attributes)
+        else:
+            histories[user_id] = _parse(columns, attributes)
     return histories
 
 
@@ -100,16 +101,28 @@ def _of_one_user(dialect: sa.Dialect) -> Query:
 
 
 def _of_users(dialect: sa.Dialect) -> Query:
-    """Return a query with one row for each user, whose last column is a JSON array of the history's columns."""
+    """Return a query of each user's id, attributes and history. The history is NULL if it is a long one."""
     their_ratings = _rating_rows().where(ratings.c.user_id == users.c.user_id).correlate(users)
-    their_events = _event_rows(long_histories.newest_events(users.c.user_id))
-    rows = sa.union_all(their_ratings, their_events).subquery()
+    their_events = _event_rows(events).where(events.c.user_id == users.c.user_id).correlate(users)
+    history = _as_json(dialect, their_ratings, their_events).scalar_subquery()
+    return sa.select(users.c.user_id, users.c.attributes, sa.case((~long_histories.IS_LONG, history)))
+
+
+def _long_history(connection: sa.Connection, user_id: str, attributes: str) -> StoredHistory:
+    their_ratings = _rating_rows().where(ratings.c.user_id == user_id)
+    their_events = _event_rows(long_histories.newest_events(user_id))
+    columns = connection.execute(_as_json(connection.dialect, their_ratings, their_events)).scalar_one()
+    return _parse(columns, attributes)._replace(seen_earlier=long_histories.seen_by_event(connection, user_id))
+
+
+def _as_json(dialect: sa.Dialect, *parts: Query) -> Query:
+    """Return a query of one value: a JSON array that has an array for each column of these rows."""
     # SQLite's driver hands the interpreter to other threads at every row. A row for each rating makes the 99th
     # percentile of uncached lists 15% longer.
+    rows = sa.union_all(*parts).subquery()
     make_array = sa.func.json_array if dialect.name == "sqlite" else sa.func.json_build_array
     columns = make_array(*(json_array_of(dialect, column) for column in rows.c))
-    history = sa.select(sa.cast(columns, sa.Text)).scalar_subquery()
-    return sa.select(users.c.user_id, users.c.attributes, long_histories.IS_LONG, history)
+    return sa.select(sa.cast(columns, sa.Text))
 
 
 def _rating_rows() -> Query:

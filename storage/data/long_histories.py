@@ -5,13 +5,13 @@ table `seen_items` holds each item that they have an event for. Other users have
 """
 
 from collections.abc import Sequence
-from functools import cache
-from typing import Any
+from typing import NamedTuple
 
 import orjson
 import sqlalchemy as sa
 
-from storage.db import incoming, statements
+from storage.data import newest_wins, row_upserts
+from storage.db import incoming
 from storage.db.database import json_array_of, upsert
 from storage.schema.history_tables import events, seen_items
 from storage.schema.tables import users
@@ -20,11 +20,20 @@ MAX_EVENTS = 5000  # a lower number would need a migration that fills `seen_item
 IS_LONG = users.c.events > MAX_EVENTS
 
 
-def newest_events(user_id: Any) -> sa.Subquery:
-    """Return the part of a user's log that models read. `user_id` may be a column of `users` in an outer query."""
+class SeenItems(NamedTuple):
+    """The items that a user has any event of one type for."""
+
+    item_ids: Sequence[str]
+    times: str  # of each item's newest such event, as JSON, since few requests need them
+
+
+def newest_events(user_id: str) -> sa.Subquery:
+    """Return the part of a long history's log that models read.
+
+    PostgreSQL must see the id when it plans the query. For an average user it would sort the whole log.
+    """
     newest_first = [column.desc() for column in events.primary_key]
-    theirs = sa.select(events).where(events.c.user_id == user_id).correlate(users)
-    return theirs.order_by(*newest_first).limit(MAX_EVENTS).subquery()
+    return sa.select(events).where(events.c.user_id == user_id).order_by(*newest_first).limit(MAX_EVENTS).subquery()
 
 
 def user_ids(connection: sa.Connection) -> Sequence[str]:
@@ -41,19 +50,23 @@ def note_seen(dialect: sa.Dialect, rows: sa.FromClause, wanted: sa.ColumnElement
     long_users = sa.select(users.c.user_id).where(incoming.is_listed(dialect, users.c.user_id, "user_ids"), IS_LONG)
     is_noted = sa.exists().where(seen_items.c.user_id == users.c.user_id)
     names = ["user_id", "event", "item_id"]
-    stored = sa.select(*(events.c[name] for name in names)).where(events.c.user_id.in_(long_users.where(~is_noted)))
-    coming = sa.select(*(rows.c[name] for name in names)).where(rows.c.user_id.in_(long_users), wanted)
-    return upsert(dialect, seen_items).from_select(names, sa.union(stored, coming)).on_conflict_do_nothing()
+    stored = sa.select(*(events.c[name] for name in names), events.c.timestamp)
+    stored = stored.where(events.c.user_id.in_(long_users.where(~is_noted)))
+    coming = sa.select(*(rows.c[name] for name in names), row_upserts.log_time(rows))
+    coming = coming.where(rows.c.user_id.in_(long_users), wanted)
+    both = sa.union_all(stored, coming).subquery()
+    key = [both.c[name] for name in names]
+    newest = sa.select(*key, sa.func.max(both.c.timestamp)).where(sa.true()).group_by(*key)
+    insert = upsert(dialect, seen_items).from_select([*names, "timestamp"], newest)
+    time = insert.excluded.timestamp
+    return insert.on_conflict_do_update(
+        index_elements=seen_items.primary_key, set_={"timestamp": time}, where=time > seen_items.c.timestamp
+    )
 
 
-def seen_by_event(connection: sa.Connection, user_id: str) -> dict[str, list[str]]:
-    """Return the ids of all items in a long history, by type of event."""
-    found = statements.run(connection, _seen_query(connection.dialect), {"user_id": user_id})
-    return {event: orjson.loads(item_ids) for event, item_ids in found}
-
-
-@cache
-def _seen_query(dialect: sa.Dialect) -> sa.SelectBase:
-    item_ids = sa.cast(json_array_of(dialect, seen_items.c.item_id), sa.Text)
-    theirs = seen_items.c.user_id == sa.bindparam("user_id", "", sa.Text)
-    return sa.select(seen_items.c.event, item_ids).where(theirs).group_by(seen_items.c.event)
+def seen_by_event(connection: sa.Connection, user_id: str) -> dict[str, SeenItems]:
+    """Return all items in a long history, by type of event."""
+    columns = [seen_items.c.item_id, newest_wins.dated(seen_items.c.timestamp)]
+    arrays = [sa.cast(json_array_of(connection.dialect, column), sa.Text) for column in columns]
+    query = sa.select(seen_items.c.event, *arrays).where(seen_items.c.user_id == user_id).group_by(seen_items.c.event)
+    return {event: SeenItems(orjson.loads(item_ids), times) for event, item_ids, times in connection.execute(query)}

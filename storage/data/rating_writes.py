@@ -26,7 +26,7 @@ class Rules(NamedTuple):
     lower_undated: bool = False  # an undated count may replace a higher one
     likes_yield: bool = False  # a like is skipped if it would override a stored rating
     likes_win_ties: bool = False  # a like replaces a stored rating of the same time
-    moved: bool = False  # the rows were stored before, under another user
+    moved: bool = False  # the rows were stored elsewhere before, so they add to equal ones
 
 
 class Batch(NamedTuple):
@@ -134,7 +134,14 @@ def _steps(dialect: sa.Dialect, rows: sa.FromClause, rules: Rules) -> _Steps:
     yields = _overrides_rating(rows) if rules.likes_yield else sa.false()
     kept = sa.and_(~deleted, ~yields)
     is_event = sa.and_(rows.c.kind == Kind.EVENT.value, kept)
-    is_impression = sa.and_(rows.c.kind == Kind.IMPRESSION.value, kept)
+    # A row that was stored while its type still had a strength stays where it is.
+    is_impression = sa.and_(rows.c.kind == Kind.IMPRESSION.value, kept, ~row_upserts.is_logged(rows))
+
+    def store_in(log: sa.Table, wanted: Condition) -> sa.ClauseElement:
+        if rules.moved:
+            return row_upserts.add_events(dialect, log, rows, wanted)
+        return row_upserts.store_events(dialect, log, rows, wanted, rules.lower_undated)
+
     return _Steps(
         touch_users=_touch_users(dialect, rows, kept, rules),
         check=_check(dialect, rows, deleted, yields, rules),
@@ -143,8 +150,8 @@ def _steps(dialect: sa.Dialect, rows: sa.FromClause, rules: Rules) -> _Steps:
         drop_tied_ratings=row_upserts.drop_tied_ratings(rows, kept),
         note_seen=long_histories.note_seen(dialect, rows, is_event),
         store={
-            Kind.IMPRESSION: row_upserts.store_events(dialect, impressions, rows, is_impression, rules.lower_undated),
-            Kind.EVENT: row_upserts.store_events(dialect, events, rows, is_event, rules.lower_undated),
+            Kind.IMPRESSION: store_in(impressions, is_impression),
+            Kind.EVENT: store_in(events, is_event),
             Kind.RATING: row_upserts.store_ratings(dialect, rows, kept),
         },
     )

@@ -53,6 +53,11 @@ def exist(connection: sa.Connection) -> bool:
     return any(connection.scalar(sa.select(sa.exists().select_from(table))) for table in (ratings, events))
 
 
+def any_rating(connection: sa.Connection) -> bool:
+    """Return whether any rating is stored, as opposed to likes and events."""
+    return bool(connection.scalar(sa.select(sa.exists().select_from(ratings))))
+
+
 def extremes(connection: sa.Connection) -> tuple[float, float] | None:
     """Return the lowest and the highest stored rating, or None if there are only likes and events."""
     query = sa.select(sa.func.min(ratings.c.rating), sa.func.max(ratings.c.rating))

@@ -12,7 +12,7 @@ from storage.data import newest_wins
 from storage.data.rows import Kind
 from storage.db.database import upsert
 from storage.schema.history_tables import IS_MIGRATED, Origin, events, ratings
-from storage.values.events import LIKE
+from storage.values.events import LIKE, MAX_COUNT
 
 Condition = sa.ColumnElement[bool]
 
@@ -43,7 +43,7 @@ def same_event(rows: sa.FromClause) -> Condition:
 
 def tied_rating(rows: sa.FromClause) -> Condition:
     """Return the condition that joins incoming likes with the stored ratings of the very same time."""
-    return sa.and_(same_rating(rows), rows.c.event == LIKE, ratings.c.timestamp == rows.c.timestamp)
+    return sa.and_(same_rating(rows), rows.c.event == LIKE, log_time(ratings) == log_time(rows))
 
 
 def changes_rating(new: Any, old: Any) -> Condition:
@@ -87,14 +87,38 @@ def store_ratings(dialect: sa.Dialect, rows: sa.FromClause, kept: Condition) -> 
 def store_events(
     dialect: sa.Dialect, log: sa.Table, rows: sa.FromClause, wanted: Condition, lower_undated: bool
 ) -> sa.ClauseElement:
-    """Return the statement that stores the wanted rows in an event log."""
-    names = ["user_id", "item_id", "event", *_DETAILS]
-    selected = sa.select(log_time(rows), *(rows.c[name] for name in names)).where(wanted)
-    insert = upsert(dialect, log).from_select(["timestamp", *names], selected)
+    """Return the statement that stores the wanted rows in an event log, in place of equal ones."""
+    insert = _insert_events(dialect, log, rows, wanted)
     new = insert.excluded
     updated = {name: sa.func.coalesce(new[name], log.c[name]) for name in ("count", *_OPTIONAL)}
     changes = changes_event(new, log.c, lower_undated)
     return insert.on_conflict_do_update(index_elements=log.primary_key, set_=updated, where=changes)
+
+
+def add_events(dialect: sa.Dialect, log: sa.Table, rows: sa.FromClause, wanted: Condition) -> sa.ClauseElement:
+    """Return the statement that adds the wanted rows to equal ones, as if both had come in one file."""
+    insert = _insert_events(dialect, log, rows, wanted)
+    new = insert.excluded
+    old = log.c
+    count = old["count"] + new["count"]
+    updated = {
+        "count": sa.case((count > MAX_COUNT, MAX_COUNT), else_=count),
+        "value": sa.func.coalesce(old.value + new.value, old.value, new.value),
+        "basket_id": sa.func.coalesce(old.basket_id, new.basket_id),
+        "list_id": sa.func.coalesce(old.list_id, new.list_id),
+    }
+    return insert.on_conflict_do_update(index_elements=log.primary_key, set_=updated)
+
+
+def _insert_events(dialect: sa.Dialect, log: sa.Table, rows: sa.FromClause, wanted: Condition) -> Any:
+    names = ["user_id", "item_id", "event", *_DETAILS]
+    selected = sa.select(log_time(rows), *(rows.c[name] for name in names)).where(wanted)
+    return upsert(dialect, log).from_select(["timestamp", *names], selected)
+
+
+def is_logged(rows: sa.FromClause) -> Condition:
+    """Return the condition that an incoming row stands among the events already."""
+    return sa.exists().where(same_event(rows)).correlate(rows)
 
 
 def drop_tied_ratings(rows: sa.FromClause, wanted: Condition) -> sa.ClauseElement:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from storage.data import newest_wins
 from storage.schema.history_tables import Origin
 from storage.schema.tables import Id
-from storage.values.events import LIKE
+from storage.values.events import LIKE, MAX_COUNT, MAX_VALUE
 
 if TYPE_CHECKING:
     import polars as pl
@@ -132,4 +132,5 @@ def _combine(keys: ArrayLike, times: ArrayLike, adds_up: ArrayLike, counts: Arra
     valued = counted & ~np.isnan(values)
     total_values = np.bincount(keys, np.where(valued, values, 0)).astype(np.float64)
     total_values[np.bincount(keys, valued) == 0] = np.nan
-    return _Combined(positions, total_counts, total_values)
+    # Within the limits of a single row, so that an export can be imported again.
+    return _Combined(positions, total_counts.clip(max=MAX_COUNT), total_values.clip(-MAX_VALUE, MAX_VALUE))

@@ -62,6 +62,7 @@ def merge(connection: sa.Connection, user_id: str, from_id: str) -> dict[str, An
     rows = Incoming(_moved_rows(), {"source": source, "target": target})
     moved = rating_writes.Batch(rows, user_ids=[target], item_ids=[])  # the items exist already
     skipped = rating_writes.merge(connection, moved, rating_writes.Rules(frozenset(Kind), moved=True)).as_deleted
+    deletions.inherit_withdrawals(connection, source, target)
     similarity_reports.copy(connection, source, target)
     _inherit_attributes(connection, source, target)
     total = _remove(connection, source)

@@ -62,6 +62,7 @@ sa.Index(
     events.c.user_id,
     events.c.item_id,
     events.c.event,
+    events.c.origin,  # without it, SQLite prefers the table's key, and searches all of a user's log for each row
     postgresql_where=IS_MIGRATED,
     sqlite_where=IS_MIGRATED,
 )
@@ -77,6 +78,7 @@ seen_items = sa.Table(
     sa.Column("user_id", Id, primary_key=True),
     sa.Column("event", Id, primary_key=True),
     sa.Column("item_id", Id, primary_key=True),
+    required("timestamp", sa.BigInteger),  # of the newest such event
     sqlite_with_rowid=False,
 )
 

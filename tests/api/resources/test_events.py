@@ -59,8 +59,10 @@ def test_equal_rows_of_a_batch_add_up_and_replace_what_is_stored(api):
 def test_an_undated_event_is_a_retry_only_if_it_repeats_the_pairs_last_row_within_a_minute(api, clock):
     batch = [row(event="view"), row(event="cart")]
     api.ok("POST", "/ratings", batch)
+    before = state.revisions(api.store, "ann")
     clock.advance(seconds=50)
     api.ok("POST", "/ratings", batch)
+    assert state.revisions(api.store, "ann") == before
     assert len(api.events("ann")) == 2
     clock.advance(seconds=20)
     api.ok("POST", "/ratings", row(event="cart"))
@@ -186,6 +188,20 @@ def test_a_bad_type_is_refused(api, events):
 def test_a_bad_field_is_named_and_nothing_is_stored(api, field, value):
     assert api.call("POST", "/ratings", [row(), row() | {field: value}]).fault == (422, f"[1].{field}")
     assert api.ok("GET", "/users")["total"] == 0
+
+
+def test_a_type_that_becomes_an_impression_or_stops_being_one_keeps_each_row_once(api):
+    rows = [row("a", "view", timestamp=THEN), row("b", "impression", timestamp=THEN)]
+    api.ok("POST", "/ratings", rows)
+    api.ok("PATCH", "/admin/scale", {"events": {"view": 0, "impression": 0.3}})
+    assert api.top("ann") == ["a"]
+    api.ok("POST", "/ratings", rows)
+    assert api.events("ann") == [("b", "impression", 1), ("a", "view", 1)]
+
+
+@on_sqlite
+def test_a_rating_has_no_count(api):
+    assert api.call("POST", "/ratings", row(event=None, rating=3, count=3)).fault == (422, "count")
 
 
 def test_twenty_plays_outweigh_one_play_and_one_skip(api):

@@ -58,9 +58,19 @@ def test_both_users_withdrawals_go_on_covering_the_visitors_rows(api):
     api.rate("ann", "b", 5)
     api.ok("DELETE", "/users/ann/ratings/b")
     assert merge(api, "ann", "visitor") == {"merged": True, "moved": 1, "skipped": 1}
-    for item in "ab":
-        assert api.rate("visitor", item, event="view", timestamp=THEN)["skipped"] == 1
+    for user in ("visitor", "ann"):
+        for item in "ab":
+            assert api.rate(user, item, event="view", timestamp=THEN)["skipped"] == 1
     assert list(api.history("ann")) == ["c"]
+
+
+def test_equal_rows_of_the_two_add_up_as_they_do_in_a_later_sync(api, cascade):
+    plays = "user_id,item_id,plays\nann,a,5\nvisitor,a,3\n"
+    cascade("import", "ratings", "-", stdin=plays)
+    merge(api, "ann", "visitor")
+    assert api.events("ann") == [("a", "play", 8)]
+    cascade("import", "ratings", "-", stdin=plays)
+    assert api.events("ann") == [("a", "play", 8)]
 
 
 def test_an_unknown_visitor_changes_nothing_and_nobody_merges_into_themselves(api):

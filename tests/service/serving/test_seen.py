@@ -88,7 +88,7 @@ def test_a_long_history_is_read_in_part_and_still_hides_its_oldest_items(shop, s
     shop.rate("ann", "jazz-7", event="purchase", timestamp=THEN - 1)
     bought = {"jazz-1", "jazz-2", "jazz-7"}
     assert left_out(shop) >= bought | {"jazz-6", "jazz-9", "metal-2"}
-    assert left_out(shop, hide_after="purchase") >= bought | {"metal-0", "metal-1", "metal-2"}
+    assert left_out(shop, hide_after="purchase") == bought | DISLIKED | {"metal-2"}
     assert set(shop.top("ann", only_seen="true", hide_after="purchase")) == bought
     batch = csv.DictReader(io.StringIO(cascade("recommend", "--all", "-n", 100).stdout))
     assert [row["item_id"] for row in batch if row["user_id"] == "ann"] == shop.top("ann", n=100)

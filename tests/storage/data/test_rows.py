@@ -81,6 +81,13 @@ def test_an_undated_rating_loses_to_a_dated_one_in_its_file_and_in_the_store(api
     assert api.history("ann") == {"a": 5, "b": 3}
 
 
+def test_an_imported_like_replaces_a_stored_rating_that_is_no_newer(api, cascade, import_lines):
+    import_lines("ann,undated,,1,", "ann,older,,1,1000", "ann,newer,,1,3000")
+    cascade("import", "ratings", "-", stdin="user_id,item_id\nann,undated\n")
+    import_lines("ann,older,like,,2000", "ann,newer,like,,2000")
+    assert api.history("ann") == {"undated": None, "older": None, "newer": 1}
+
+
 def test_an_undated_count_is_raised_by_a_file_and_not_lowered(api, import_lines):
     for plays, stored in [(2, 2), (3, 3), (1, 3)]:
         import_lines(*["ann,a,play,,"] * plays)

@@ -49,7 +49,7 @@ def _create_tables() -> None:
     op.create_index(
         "cascade_events_migrated",
         "cascade_events",
-        ["user_id", "item_id", "event"],
+        ["user_id", "item_id", "event", "origin"],
         postgresql_where=is_migrated,
         sqlite_where=is_migrated,
     )
@@ -59,6 +59,7 @@ def _create_tables() -> None:
         sa.Column("user_id", Id, primary_key=True),
         sa.Column("event", Id, primary_key=True),
         sa.Column("item_id", Id, primary_key=True),
+        sa.Column("timestamp", sa.BigInteger(), nullable=False),
         sqlite_with_rowid=False,
     )
     op.create_table(
@@ -97,8 +98,8 @@ def _index_long_histories() -> None:
         WHERE user_id IN (SELECT user_id FROM cascade_events)
     """)
     op.execute(f"""
-        INSERT INTO cascade_seen_items (user_id, event, item_id)
-        SELECT DISTINCT user_id, event, item_id FROM cascade_events
+        INSERT INTO cascade_seen_items (user_id, event, item_id, timestamp)
+        SELECT user_id, event, item_id, timestamp FROM cascade_events
         WHERE user_id IN (SELECT user_id FROM cascade_users WHERE events > {LONG_HISTORY})
     """)
 
