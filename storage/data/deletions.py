@@ -10,10 +10,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from storage.data.newest_wins import UNDATED
+from storage.data.row_upserts import Condition
 from storage.db.database import Row, upsert
-from storage.schema.history_tables import deletions, events, impressions, ratings, seen_items
+from storage.schema.history_tables import column_of, deletions, events, impressions, ratings, seen_items
 from storage.values import timestamps
-from storage.values.events import RATING
 
 _ALL = ""  # in place of an item id or a kind of row
 _IS_MAIN = deletions.c.covers_from == UNDATED  # each deletion has one such row, and perhaps some for exact times
@@ -67,8 +67,7 @@ def _within(table: sa.Table, user_id: str, item_id: str, event: str) -> sa.Colum
     if item_id != _ALL:
         conditions.append(table.c.item_id == item_id)
     if event != _ALL:
-        kind = sa.literal(RATING) if table is ratings else table.c.event
-        conditions.append(kind == event)
+        conditions.append(column_of(table, "event") == event)
     return sa.and_(*conditions)
 
 
@@ -77,20 +76,21 @@ def of_whole_user(user_id: Any) -> sa.ColumnElement[bool]:
     return sa.exists().where(deletions.c.user_id == user_id, deletions.c.item_id == _ALL)
 
 
-def covers_row(dialect: sa.Dialect, rows: sa.FromClause) -> sa.ColumnElement[bool]:
-    """Return the SQL condition that a deletion covers an incoming row: one of its user, or of the alias it came by."""
-    by_user = _covers(dialect, rows, rows.c.user_id)
-    if "alias_id" not in rows.c:
-        return by_user
-    return sa.or_(by_user, sa.and_(rows.c.alias_id.is_not(None), _covers(dialect, rows, rows.c.alias_id)))
+def covering(dialect: sa.Dialect, rows: sa.FromClause, applies: Condition) -> list[Condition]:
+    """Return the ways in which a deletion can cover an incoming row: as one of its user, or of the alias it came by.
+
+    PostgreSQL turns a list of `NOT EXISTS` into joins. Any condition around them would make it search for each row.
+    """
+    return [_covers(dialect, rows, rows.c[name], applies) for name in ("user_id", "alias_id") if name in rows.c]
 
 
-def _covers(dialect: sa.Dialect, rows: sa.FromClause, user_id: Any) -> sa.ColumnElement[bool]:
+def _covers(dialect: sa.Dialect, rows: sa.FromClause, user_id: Any, applies: Condition) -> Condition:
     covered = sa.exists().where(
         deletions.c.user_id == user_id,
         sa.or_(deletions.c.item_id == rows.c.item_id, deletions.c.item_id == _ALL),
         sa.or_(deletions.c.event == rows.c.event, deletions.c.event == _ALL),
         sa.func.coalesce(rows.c.timestamp, UNDATED).between(deletions.c.covers_from, deletions.c.covers),
+        applies,
     )
     # PostgreSQL joins the two tables. SQLite searches once for each row, unless a cheaper test comes first.
     if dialect.name == "sqlite":

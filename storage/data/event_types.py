@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from storage.data import newest_wins, rating_writes
 from storage.data.rows import Kind
 from storage.db.incoming import Incoming
-from storage.schema.history_tables import impressions
+from storage.schema.history_tables import column_of, impressions
 
 
 def count_as_events(connection: sa.Connection, types: Collection[str]) -> None:
@@ -18,7 +18,7 @@ def count_as_events(connection: sa.Connection, types: Collection[str]) -> None:
         *(column for column in stored if column is not stored.timestamp),
         newest_wins.dated(stored.timestamp).label("timestamp"),
         sa.literal(Kind.EVENT.value).label("kind"),
-        sa.cast(sa.null(), sa.Double).label("rating"),
+        column_of(impressions, "rating"),
     )
     user_ids = connection.scalars(sa.select(stored.user_id).where(of_types).distinct()).all()
     item_ids = connection.scalars(sa.select(stored.item_id).where(of_types).distinct()).all()

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from storage.data import newest_wins
 from storage.db import bulk, incoming, paging
 from storage.db.database import Query, Row
-from storage.schema.history_tables import events, impressions, ratings
+from storage.schema.history_tables import column_of, events, impressions, ratings
 from storage.values.events import LIKE
 
 if TYPE_CHECKING:
@@ -17,19 +17,14 @@ if TYPE_CHECKING:
 
 def as_posted(table: sa.Table) -> Query:
     """Return a query of the table's rows with the fields of a posted row. A like has neither `rating` nor `event`."""
-    if table is ratings:
-        rating = table.c.rating
-        event: sa.ColumnElement[str] = sa.cast(sa.null(), sa.Text)
-    else:
-        rating = sa.cast(sa.null(), sa.Double)  # type: ignore[assignment]
-        event = sa.func.nullif(table.c.event, LIKE, type_=sa.Text)
+    event = sa.cast(sa.null(), sa.Text) if table is ratings else sa.func.nullif(table.c.event, LIKE, type_=sa.Text)
     return sa.select(
         table.c.user_id,
         table.c.item_id,
-        rating.label("rating"),
+        column_of(table, "rating"),
         newest_wins.dated(table.c.timestamp).label("timestamp"),
         event.label("event"),
-        *(table.c[name] for name in ("count", "value", "basket_id", "list_id")),
+        *(column_of(table, name) for name in ("count", "value", "basket_id", "list_id")),
     )
 
 

@@ -11,9 +11,8 @@ from storage.data import long_histories, newest_wins
 from storage.data.rows import IncomingRow, combine
 from storage.db import bulk
 from storage.db.database import Database, Query, json_array_of
-from storage.schema.history_tables import Origin, events, ratings
+from storage.schema.history_tables import Origin, column_of, events, ratings
 from storage.schema.tables import users
-from storage.values.events import RATING
 
 if TYPE_CHECKING:
     import polars as pl
@@ -128,10 +127,10 @@ def _as_json(dialect: sa.Dialect, *parts: Query) -> Query:
 def _rating_rows() -> Query:
     return sa.select(
         ratings.c.item_id,
-        sa.literal(RATING).label("event"),
+        column_of(ratings, "event"),
         ratings.c.rating,
         ratings.c.timestamp.label("time"),
-        ratings.c["count"],
+        column_of(ratings, "count"),
         _basket(ratings),
     )
 

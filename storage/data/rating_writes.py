@@ -127,12 +127,12 @@ class _Steps(NamedTuple):
 
 @lru_cache(64)
 def _steps(dialect: sa.Dialect, rows: sa.FromClause, rules: Rules) -> _Steps:
-    deleted = deletions.covers_row(dialect, rows)
-    if not rules.moved:
-        # A row that the server has just stamped comes after every deletion, whatever the machines' clocks say.
-        deleted = sa.and_(rows.c.origin != Origin.STAMPED.value, deleted)
+    # A row that the server has just stamped comes after every deletion, whatever the machines' clocks say.
+    may_be_covered = sa.true() if rules.moved else rows.c.origin != Origin.STAMPED.value
+    covering = deletions.covering(dialect, rows, may_be_covered)
+    deleted = sa.or_(*covering)
     yields = _overrides_rating(rows) if rules.likes_yield else sa.false()
-    kept = sa.and_(~deleted, ~yields)
+    kept = sa.and_(*(~covers for covers in covering), ~yields)
     is_event = sa.and_(rows.c.kind == Kind.EVENT.value, kept)
     # A row that was stored while its type still had a strength stays where it is.
     is_impression = sa.and_(rows.c.kind == Kind.IMPRESSION.value, kept, ~row_upserts.is_logged(rows))

@@ -6,15 +6,14 @@ stored, if it equals its pair's last row and comes within a minute of it.
 
 from collections.abc import Collection, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from storage.data.rows import IncomingRow, Kind
 from storage.db import incoming, statements
-from storage.schema.history_tables import Origin, events, impressions, ratings
+from storage.schema.history_tables import Origin, column_of, events, impressions, ratings
 from storage.values import timestamps
-from storage.values.events import RATING
 
 _WINDOW = 60 * timestamps.SECOND
 _TABLES = {Kind.RATING: ratings, Kind.EVENT: events, Kind.IMPRESSION: impressions}
@@ -80,10 +79,10 @@ def _recent(connection: sa.Connection, kind: Kind, rows: Sequence[IncomingRow]) 
 
 @cache
 def _recent_query(dialect: sa.Dialect, kind: Kind) -> sa.ClauseElement:
-    stored = _TABLES[kind].c
-    event: Any = sa.literal(RATING) if kind == Kind.RATING else stored.event
-    details = [stored[name] for name in ("count", "value", "basket_id", "list_id")]
-    return sa.select(stored.timestamp, stored.user_id, stored.item_id, event, *details).where(
+    table = _TABLES[kind]
+    stored = table.c
+    content = [column_of(table, name) for name in ("event", "count", "value", "basket_id", "list_id")]
+    return sa.select(stored.timestamp, stored.user_id, stored.item_id, *content).where(
         incoming.is_listed(dialect, stored.user_id, "user_ids"),
         stored.timestamp.between(sa.bindparam("earliest", 0, sa.BigInteger), sa.bindparam("latest", 0, sa.BigInteger)),
         # An expression, or the key would be searched for every user with every item.

@@ -16,7 +16,7 @@ from storage.values.events import LIKE, MAX_COUNT
 
 Condition = sa.ColumnElement[bool]
 
-_DETAILS = ("count", "value", "basket_id", "list_id", "origin")
+_DETAILS = ("value", "basket_id", "list_id", "origin")
 # A row that is sent again without these keeps the stored ones, so a nightly sync need not know them.
 _OPTIONAL = ("value", "basket_id", "list_id")
 
@@ -57,15 +57,16 @@ def changes_event(new: Any, old: Any, lower_undated: bool) -> Condition:
 
     An undated count stands for all times, so a lower one is more likely a part of the data than a correction.
     """
+    differs = sa.or_(new["count"] != old["count"], _details_differ(new, old))
     if lower_undated:
-        return _details_differ(new, old)
+        return differs
     may_replace = sa.or_(old.timestamp != newest_wins.UNDATED, new["count"] >= old["count"])
-    return sa.and_(may_replace, _details_differ(new, old))
+    return sa.and_(may_replace, differs)
 
 
 def _details_differ(new: Any, old: Any) -> Condition:
     given_and_other = [sa.and_(new[name].is_not(None), new[name].is_distinct_from(old[name])) for name in _OPTIONAL]
-    return sa.or_(new["count"] != old["count"], *given_and_other)
+    return sa.or_(*given_and_other)
 
 
 def store_ratings(dialect: sa.Dialect, rows: sa.FromClause, kept: Condition) -> sa.ClauseElement:
@@ -76,7 +77,7 @@ def store_ratings(dialect: sa.Dialect, rows: sa.FromClause, kept: Condition) -> 
     new = insert.excluded
     old = ratings.c
     is_newer = new.timestamp.is_distinct_from(old.timestamp)
-    updated: dict[str, Any] = {name: new[name] for name in ("rating", "timestamp", "count", "origin")}
+    updated: dict[str, Any] = {name: new[name] for name in ("rating", "timestamp", "origin")}
     for name in _OPTIONAL:
         updated[name] = sa.case((is_newer, new[name]), else_=sa.func.coalesce(new[name], old[name]))
     return insert.on_conflict_do_update(
@@ -111,7 +112,7 @@ def add_events(dialect: sa.Dialect, log: sa.Table, rows: sa.FromClause, wanted: 
 
 
 def _insert_events(dialect: sa.Dialect, log: sa.Table, rows: sa.FromClause, wanted: Condition) -> Any:
-    names = ["user_id", "item_id", "event", *_DETAILS]
+    names = ["user_id", "item_id", "event", "count", *_DETAILS]
     selected = sa.select(log_time(rows), *(rows.c[name] for name in names)).where(wanted)
     return upsert(dialect, log).from_select(["timestamp", *names], selected)
 

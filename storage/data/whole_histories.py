@@ -17,9 +17,8 @@ from storage.data.rows import Kind
 from storage.db.incoming import Incoming
 from storage.evaluation import user_records
 from storage.schema import tables
-from storage.schema.history_tables import events, impressions, ratings
+from storage.schema.history_tables import column_of, events, impressions, ratings
 from storage.values.attribute_types import count_types
-from storage.values.events import RATING
 
 
 def withdraw(connection: sa.Connection, user_id: str, item_id: str, event: str | None) -> None:
@@ -109,15 +108,15 @@ def _moved_rows() -> sa.FromClause:
     target = sa.cast(sa.bindparam("target", "", sa.Text), tables.Id)
     queries = []
     for kind, table in {Kind.RATING: ratings, Kind.EVENT: events, Kind.IMPRESSION: impressions}.items():
-        is_rating = table is ratings
         query = sa.select(
             target.label("user_id"),
             table.c.item_id,
             sa.literal(kind.value).label("kind"),
-            (sa.literal(RATING) if is_rating else table.c.event).label("event"),
-            (table.c.rating if is_rating else sa.cast(sa.null(), sa.Double)).label("rating"),
             newest_wins.dated(table.c.timestamp).label("timestamp"),
-            *(table.c[name] for name in ("count", "value", "basket_id", "list_id", "origin")),
+            *(
+                column_of(table, name)
+                for name in ("event", "rating", "count", "value", "basket_id", "list_id", "origin")
+            ),
         )
         queries.append(query.where(table.c.user_id == source))
     return sa.union_all(*queries).subquery("moved")

@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from storage.schema.tables import Id, metadata, required
+from storage.values.events import RATING
 
 
 class Origin(IntEnum):
@@ -19,7 +20,6 @@ class Origin(IntEnum):
 def _details() -> list[sa.Column[Any]]:
     """Return the columns that any kind of row may have."""
     return [
-        required("count", sa.BigInteger, server_default="1"),
         sa.Column("value", sa.Double),
         sa.Column("basket_id", sa.Text),
         sa.Column("list_id", sa.Text),
@@ -36,6 +36,7 @@ def _log(name: str) -> sa.Table:
         sa.Column("timestamp", sa.BigInteger, primary_key=True),  # newest_wins.UNDATED where there is none
         sa.Column("item_id", Id, primary_key=True),
         sa.Column("event", Id, primary_key=True),  # the name of a type, or "like"
+        required("count", sa.BigInteger, server_default="1"),
         *_details(),
         sqlite_with_rowid=False,
     )
@@ -53,16 +54,29 @@ ratings = sa.Table(
     sqlite_with_rowid=False,
 )
 
+
+def column_of(table: sa.Table, name: str) -> sa.ColumnElement[Any]:
+    """Return a field of a posted row from any of the three tables, with a constant where the table has none."""
+    if name in table.c:
+        return table.c[name]
+    constants: dict[str, Any] = {
+        "event": sa.literal(RATING),
+        "count": sa.literal(1),
+        "rating": sa.cast(sa.null(), sa.Double),
+    }
+    return constants[name].label(name)
+
+
 # Every like and every event.
 events = _log("cascade_events")
 # Written out, as SQLite uses a partial index only if it sees the same constant in the query.
 IS_MIGRATED = events.c.origin == sa.literal_column(str(Origin.MIGRATED.value))
 sa.Index(
     "cascade_events_migrated",
+    events.c.origin,  # without it, SQLite prefers the table's key, and searches all of a user's log
     events.c.user_id,
     events.c.item_id,
     events.c.event,
-    events.c.origin,  # without it, SQLite prefers the table's key, and searches all of a user's log for each row
     postgresql_where=IS_MIGRATED,
     sqlite_where=IS_MIGRATED,
 )

@@ -26,7 +26,6 @@ def upgrade() -> None:
 
 def _details() -> list[sa.Column[Any]]:
     return [
-        sa.Column("count", sa.BigInteger(), nullable=False, server_default="1"),
         sa.Column("value", sa.Double()),
         sa.Column("basket_id", sa.Text()),
         sa.Column("list_id", sa.Text()),
@@ -42,6 +41,7 @@ def _create_tables() -> None:
             sa.Column("timestamp", sa.BigInteger(), primary_key=True),
             sa.Column("item_id", Id, primary_key=True),
             sa.Column("event", Id, primary_key=True),
+            sa.Column("count", sa.BigInteger(), nullable=False, server_default="1"),
             *_details(),
             sqlite_with_rowid=False,
         )
@@ -49,7 +49,7 @@ def _create_tables() -> None:
     op.create_index(
         "cascade_events_migrated",
         "cascade_events",
-        ["user_id", "item_id", "event", "origin"],
+        ["origin", "user_id", "item_id", "event"],
         postgresql_where=is_migrated,
         sqlite_where=is_migrated,
     )
