@@ -37,11 +37,13 @@ def store_frame(
     frame = _as_incoming(frame, scale)
     with store.connect() as connection:
         may_tie = ratings.any_rating(connection) and (frame["event"] == LIKE).any()
+        is_first_import = not ratings.exist(connection)
     rules = rating_writes.Rules(
         frozenset(frame["kind"].unique()),
         lower_undated=replace,
         likes_yield=likes_yield,
         likes_win_ties=may_tie and not likes_yield,
+        all_new=is_first_import,
     )
     while True:
         combined = rows.combine_frame(_follow_aliases(store, frame))

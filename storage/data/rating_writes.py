@@ -26,6 +26,7 @@ class Rules(NamedTuple):
     lower_undated: bool = False  # an undated count may replace a higher one
     likes_yield: bool = False  # a like is skipped if it would override a stored rating
     likes_win_ties: bool = False  # a like replaces a stored rating of the same time
+    all_new: bool = False  # count every row as a change, which spares a comparison and is never unsafe
     moved: bool = False  # the rows were stored elsewhere before, so they add to equal ones
 
 
@@ -200,18 +201,19 @@ def _touch_users(dialect: sa.Dialect, rows: sa.FromClause, kept: Condition, rule
 def _count_changes(rows: sa.FromClause, kept: Condition, rules: Rules) -> sa.Subquery:
     """Return, for each user, how many of their ratings and of their events are new or differ from the stored ones."""
     joined = rows
-    n_ratings: Any = sa.literal(0)
-    n_events: Any = sa.literal(0)
-    if Kind.RATING in rules.kinds:
+    is_new_rating = rows.c.kind == Kind.RATING.value
+    is_new_event = rows.c.kind == Kind.EVENT.value
+    if Kind.RATING in rules.kinds and not rules.all_new:
         joined = joined.outerjoin(ratings, row_upserts.same_rating(rows))
-        changed = sa.or_(ratings.c.user_id.is_(None), row_upserts.changes_rating(rows.c, ratings.c))
-        n_ratings = sa.func.count().filter(rows.c.kind == Kind.RATING.value, changed)
-    if Kind.EVENT in rules.kinds:
+        is_new_rating &= sa.or_(ratings.c.user_id.is_(None), row_upserts.changes_rating(rows.c, ratings.c))
+    if Kind.EVENT in rules.kinds and not rules.all_new:
         joined = joined.outerjoin(events, row_upserts.same_event(rows))
         changed = sa.or_(events.c.user_id.is_(None), row_upserts.changes_event(rows.c, events.c, rules.lower_undated))
         if rules.likes_win_ties:
             changed = sa.or_(changed, sa.exists().where(row_upserts.tied_rating(rows)).correlate(rows))
-        n_events = sa.func.count().filter(rows.c.kind == Kind.EVENT.value, changed)
+        is_new_event &= changed
+    n_ratings = sa.func.count().filter(is_new_rating)
+    n_events = sa.func.count().filter(is_new_event)
     counts = sa.select(rows.c.user_id, n_ratings.label("ratings"), n_events.label("events"))
     return counts.select_from(joined).where(kept).group_by(rows.c.user_id).subquery()
 
