@@ -18,9 +18,9 @@ from models.core.data import Dataset, Floats, Scale
 from models.core.method import Run
 from models.similarity.personal_metric import fit_personal_metric
 from service.serving import lists
-from service.serving.lists import ListTarget
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
+from service.serving.targets import ListTarget
 from service.training.artifact import Artifact
 from service.training.snapshot import Snapshot
 
@@ -59,7 +59,8 @@ def trade_offs(folder: Folder) -> dict[str, dict[str, float]]:
     for name, options in SETTINGS.items():
         by_user = {}
         for user in judged_users(train, test):
-            target = ListTarget.from_history(loaded, str(user), train.history(user))
+            history = train.history(user)
+            target = ListTarget(str(user), loaded.model.fold_in(history), left_out=[history.items])
             by_user[user] = lists.page(loaded, target, options).listed.items
         quality[name] = mean_ndcg(by_user, test)
         items_shown[name] = count_items(by_user)

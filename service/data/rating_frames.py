@@ -87,7 +87,7 @@ def _merge(
     store: Store, frame: pl.DataFrame, rules: rating_writes.Rules, scale: RatingScale | None, progress: Progress
 ) -> rating_writes.Skipped:
     # Most files have few of the columns. One that has the same value throughout is not worth staging.
-    constants = {column.name: column[0] for column in frame.drop("user_id", "item_id") if _is_constant(column)}
+    constants = rows.constants(frame.drop("user_id", "item_id"))
     table = incoming.declare(
         "ratings", **{name: rows.COLUMN_TYPES[name] for name in frame.columns if name not in constants}
     )
@@ -99,10 +99,6 @@ def _merge(
         if scale:
             scales.save(connection, scale)
     return skipped
-
-
-def _is_constant(column: pl.Series) -> bool:
-    return bool(column.eq_missing(column.head(1)).all())
 
 
 def _with_constants(table: sa.Table, constants: dict[str, Any]) -> sa.FromClause:

@@ -83,19 +83,29 @@ def combine_frame(frame: "pl.DataFrame") -> "pl.DataFrame":
     """Return one row for each identity among a file's, in the order of their tables' keys: the fastest to insert."""
     import polars as pl
 
+    if frame.is_empty():
+        return frame
     # As enums the texts sort, and take room, as numbers.
     frame = frame.cast({name: pl.Enum(frame[name].unique().sort()) for name in ("user_id", "item_id", "event")})
     time = pl.col("timestamp").fill_null(newest_wins.UNDATED)
     adds_up = pl.col("kind") != Kind.RATING
     identity = [pl.col("user_id"), pl.when(adds_up).then(time).otherwise(0).alias("time"), "item_id", "event"]
-    frame = frame.sort(identity, maintain_order=True)
+    # Sorting would write a constant column out for every row, and most of a file's columns are constant.
+    constant = constants(frame.drop("user_id", "item_id", "event", "kind", "timestamp"))
+    literals = {name: pl.lit(value, frame[name].dtype) for name, value in constant.items()}
+    frame = frame.drop(constant).sort(identity, maintain_order=True).with_columns(**literals)
     keys = frame.select(pl.struct(identity).rle_id()).to_series().to_numpy()
-    if frame.is_empty() or keys[-1] + 1 == len(frame):
+    if keys[-1] + 1 == len(frame):
         return frame
     columns = frame.select(time, adds_up, "count", "value")
     combined = _combine(keys, *(column.to_numpy() for column in columns))
     values = pl.Series(combined.values, nan_to_null=True)
     return frame[combined.positions].with_columns(count=pl.Series(combined.counts), value=values)
+
+
+def constants(frame: "pl.DataFrame") -> dict[str, Any]:
+    """Return the value of each column that has the same one throughout."""
+    return {column.name: column[0] for column in frame if column.eq_missing(column.head(1)).all()}
 
 
 def _without_replaced_ratings(rows: Sequence[IncomingRow]) -> list[IncomingRow]:
