@@ -1,4 +1,4 @@
-"""Store ratings, likes and events. A request's rows, a file's and those of a merged user all go through `merge`."""
+"""Store ratings, likes and events. A request's rows, a file's and a merged user's all take the same steps."""
 
 from collections.abc import Collection, Sequence
 from functools import lru_cache
