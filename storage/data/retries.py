@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from storage.data.rows import IncomingRow, Kind
+from storage.data.rows import KIND_TABLES, IncomingRow, Kind
 from storage.db import incoming, statements
-from storage.schema.history_tables import Origin, column_of, events, impressions, ratings
+from storage.schema.history_tables import Origin, column_of
 from storage.values import timestamps
 
 _WINDOW = 60 * timestamps.SECOND
-_TABLES = {Kind.RATING: ratings, Kind.EVENT: events, Kind.IMPRESSION: impressions}
 
 
 class _Content(NamedTuple):
@@ -79,7 +78,7 @@ def _recent(connection: sa.Connection, kind: Kind, rows: Sequence[IncomingRow]) 
 
 @cache
 def _recent_query(dialect: sa.Dialect, kind: Kind) -> sa.ClauseElement:
-    table = _TABLES[kind]
+    table = KIND_TABLES[kind]
     stored = table.c
     content = [column_of(table, name) for name in ("event", "count", "value", "basket_id", "list_id")]
     return sa.select(stored.timestamp, stored.user_id, stored.item_id, *content).where(

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from numpy.typing import ArrayLike, NDArray
 
 from storage.data import newest_wins
-from storage.schema.history_tables import Origin
+from storage.schema.history_tables import Origin, events, impressions, ratings
 from storage.schema.tables import Id
 from storage.values.events import LIKE, MAX_COUNT, MAX_VALUE
 
@@ -27,6 +27,9 @@ class Kind(IntEnum):
     RATING = 0
     EVENT = 1  # likes too
     IMPRESSION = 2
+
+
+KIND_TABLES = {Kind.RATING: ratings, Kind.EVENT: events, Kind.IMPRESSION: impressions}
 
 
 class IncomingRow(NamedTuple):

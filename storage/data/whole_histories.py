@@ -13,11 +13,11 @@ import sqlalchemy as sa
 
 from cascade_errors import NotFoundError
 from storage.data import aliases, attribute_counts, deletions, newest_wins, rating_writes, similarity_reports, users
-from storage.data.rows import Kind
+from storage.data.rows import KIND_TABLES, Kind
 from storage.db.incoming import Incoming
 from storage.evaluation import user_records
 from storage.schema import tables
-from storage.schema.history_tables import column_of, events, impressions, ratings
+from storage.schema.history_tables import column_of
 from storage.values.attribute_types import count_types
 
 
@@ -107,7 +107,7 @@ def _moved_rows() -> sa.FromClause:
     source = sa.bindparam("source", "", sa.Text)
     target = sa.cast(sa.bindparam("target", "", sa.Text), tables.Id)
     queries = []
-    for kind, table in {Kind.RATING: ratings, Kind.EVENT: events, Kind.IMPRESSION: impressions}.items():
+    for kind, table in KIND_TABLES.items():
         query = sa.select(
             target.label("user_id"),
             table.c.item_id,
