@@ -79,6 +79,13 @@ class History:
         """Every rating, like and event behind the rows."""
         return self._log.select(np.isin(self._log.items, self.items))
 
+    def followed_by(self, basket: Ints) -> "History":
+        """Return the history with a like of each of these items, together and a second after its newest row."""
+        time = self.times[-1] + 1 if len(self) else np.nan
+        user = self._log.users[0] if len(self._log) else 0
+        likes = Events.of(0, user, np.unique(basket), times=time)
+        return History.from_events(self.events.followed_by(likes), self.attributes)
+
     def part_of(self, kept: Bools) -> "History":
         """Return the same user's history with only the rows that `kept` marks."""
         return History(

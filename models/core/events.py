@@ -71,6 +71,10 @@ class Events:
         """Return only these rows."""
         return Events(*(getattr(self, name)[rows] for name in _COLUMNS))
 
+    def followed_by(self, later: "Events") -> "Events":
+        """Return these rows and then the later ones, which must keep the order of users and of time."""
+        return Events(*(np.concatenate([getattr(self, name), getattr(later, name)]) for name in _COLUMNS))
+
     def of_user(self, user: int) -> "Events":
         """Return one user's rows."""
         start, end = self.users.searchsorted(np.array([user, user + 1], np.int32))

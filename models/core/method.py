@@ -66,6 +66,10 @@ class Model(Part, ABC):
     def fold_in(self, history: History) -> Profile:
         """Return the profile of the user with this history, whether or not they were in the training data."""
 
+    def fold_in_basket(self, history: History, basket: Ints) -> Profile:
+        """Return the profile of what goes with these items in one order. The history may be empty."""
+        return self.fold_in(history.followed_by(basket))
+
     @property
     def taste(self) -> "TasteSpace | None":
         """The model's taste space, if it has one. It follows `with_items`."""

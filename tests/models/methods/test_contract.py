@@ -126,6 +126,14 @@ def test_finds_the_planted_taste_of_users_that_training_never_saw(name, genre):
     assert np.count_nonzero(genres == genre) >= 9
 
 
+@pytest.mark.parametrize("name", [name for name in FROM_HISTORY if name not in ON_RATINGS])
+def test_a_basket_brings_items_of_its_kind(name):
+    basket = newcomer(METAL).liked
+    profile = fitted(name).model.fold_in_basket(history({}), basket)
+    best = rank(profile, np.setdiff1d(ITEMS, basket).astype(np.int32)).items[:10]
+    assert np.count_nonzero(best // TRACKS == METAL) >= 9
+
+
 @pytest.mark.parametrize("name", SAME_LIST_FOR_ALL)
 def test_impersonal_methods_find_the_item_that_everyone_likes(name):
     data = table([[2, 5, 1], [3, 5, 4], [1, 4, 2]], times=np.arange(9).reshape(3, 3))
