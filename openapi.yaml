@@ -171,7 +171,7 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/RecommendationRequest'
-      summary: Recommend items to a user or for an anonymous history, with the options
+      summary: Recommend items for a user, a session or a basket, with the options
         in a body
       tags:
       - recommendations
@@ -451,6 +451,163 @@ paths:
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: List similar items, judged by ratings and attributes together
+      tags:
+      - discovery
+      x-role: read
+    parameters:
+    - in: path
+      name: item_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+        maxLength: 256
+  /items/{item_id}/together:
+    get:
+      parameters:
+      - in: query
+        name: n
+        description: How many to list.
+        schema:
+          type: integer
+          default: 10
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: offset
+        description: How many to skip. `n + offset` is at most 1000.
+        schema:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 999
+        required: false
+      - in: query
+        name: model
+        description: A kept version to use in place of the active one.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 2147483647
+        required: false
+      - in: query
+        name: filter
+        description: A condition on attributes, such as `genres IN ('jazz', 'blues')
+          AND year >= 1990`.
+        schema:
+          type: string
+          maxLength: 2000
+        required: false
+      - in: query
+        name: exclude
+        description: Item ids to leave out. In a query, `a,b` is two ids unless it
+          is itself an id.
+        schema:
+          type: array
+          minItems: 0
+          maxItems: 5000
+          items:
+            type: string
+            minLength: 1
+            maxLength: 256
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: boost
+        description: A condition like `filter`. The items that match have their scores
+          multiplied.
+        schema:
+          type: string
+          maxLength: 2000
+        required: false
+      - in: query
+        name: boost_factor
+        description: What `boost` multiplies by. A factor under 1 demotes.
+        schema:
+          type: number
+          default: 2
+          minimum: 0.0
+          maximum: 1000.0
+        required: false
+      - in: query
+        name: diversity
+        description: At 0 only relevance counts. At 1 only an item's difference from
+          those above it counts.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        required: false
+      - in: query
+        name: explore
+        description: The share of places that go to long-tail and new items.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        required: false
+      - in: query
+        name: seed
+        description: Another seed explores other items.
+        schema:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      - in: query
+        name: include_seen
+        description: Also offer what the user has rated.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: hide_after
+        description: 'Only these kinds of row make an item seen: types of event, `like`,
+          `rating`. A disliked item stays out.'
+        schema:
+          type: array
+          minItems: 0
+          maxItems: 102
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: only_seen
+        description: Offer only the user's own items, the most likely next first.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: explain
+        description: Give each item an `explanation`.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: user_id
+        description: The user who has the item in their basket.
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 256
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Together'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+      summary: List what goes with this item in one order
       tags:
       - discovery
       x-role: read
@@ -1778,7 +1935,7 @@ tags:
 - name: recommendations
   description: Recommendation lists and predicted ratings.
 - name: discovery
-  description: Trending items, similar items and similar users.
+  description: Trending, similar and complementary items; similar users.
 - name: ratings
   description: What users think of items.
 - name: items
@@ -2087,9 +2244,18 @@ components:
           type: array
           minItems: 0
           maxItems: 10000
-          description: In place of `user_id`; nothing is stored.
+          description: Rows on top of the user's stored ones. They are not stored.
           items:
             $ref: '#/components/schemas/HistoryEntry'
+        basket:
+          type: array
+          minItems: 0
+          maxItems: 500
+          description: List what goes with these items in one order.
+          items:
+            type: string
+            minLength: 1
+            maxLength: 256
       additionalProperties: false
     GroupRequest:
       type: object
@@ -2327,6 +2493,33 @@ components:
       - items
       - model_version
       - subset
+      additionalProperties: false
+    Together:
+      type: object
+      properties:
+        model_version:
+          type:
+          - integer
+          - 'null'
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Listed'
+        item_id:
+          type: string
+          minLength: 1
+          maxLength: 256
+        user_id:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          maxLength: 256
+      required:
+      - item_id
+      - items
+      - model_version
+      - user_id
       additionalProperties: false
     SimilarUser:
       type: object

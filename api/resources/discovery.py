@@ -1,4 +1,4 @@
-"""Trending items, similar items and similar users."""
+"""Trending, similar and complementary items, and similar users."""
 
 from typing import Any
 
@@ -9,12 +9,12 @@ from marshmallow import fields, validate
 from api.http.blueprint import Blueprint
 from api.http.context import context, store
 from api.http.fields import Id, about, page_of
-from api.resources.list_schemas import Depth, ItemList, ItemOptions, send
+from api.resources.list_schemas import Depth, ItemList, ItemOptions, ListOptions, send
 from service.data import similarity_reports
 from service.serving import discovery
 from service.serving.options import Options
 
-blueprint = Blueprint("discovery", __name__, description="Trending items, similar items and similar users.")
+blueprint = Blueprint("discovery", __name__, description="Trending, similar and complementary items; similar users.")
 
 
 class SimilarOptions(ItemOptions):
@@ -26,6 +26,15 @@ class SimilarItems(ItemList):
     subset = fields.List(
         fields.String(), required=True, allow_none=True, **about("The attributes that the personal metric uses.")
     )
+
+
+class TogetherOptions(ListOptions):
+    user_id = Id(**about("The user who has the item in their basket."))
+
+
+class Together(ItemList):
+    item_id = Id(required=True)
+    user_id = Id(required=True, allow_none=True)
 
 
 class SimilarUser(ma.Schema):
@@ -71,6 +80,17 @@ def similar_items(options: dict[str, Any], item_id: str) -> Any:
     user_id = options.pop("user_id", None)
     answer = discovery.similar_items(context().recommender, item_id, user_id, Options(**options), flask.g.revisions)
     return send(answer)
+
+
+@blueprint.call("GET", "/items/<id:item_id>/together", "read")
+@blueprint.arguments(TogetherOptions, location="query")
+@blueprint.response(200, Together)
+def together(options: dict[str, Any], item_id: str) -> Any:
+    """List what goes with this item in one order"""
+    recommender = context().recommender
+    user_id = options.pop("user_id", None)
+    revisions = recommender.revisions(user_id) if user_id else flask.g.revisions
+    return send(discovery.together(recommender, item_id, user_id, Options(**options), revisions))
 
 
 @blueprint.call("GET", "/users/<id:user_id>/similar", "read")

@@ -12,7 +12,7 @@ from api.http.context import context
 from api.http.fields import MAX_BATCH, Bounded, Id, about
 from api.resources.list_schemas import BodyOptions, ItemList, ListOptions, send
 from api.resources.ratings import HistoryEntry
-from service.serving.options import MAX_MEMBERS, STRATEGIES, Options
+from service.serving.options import MAX_BASKET, MAX_MEMBERS, STRATEGIES, Options
 from service.serving.recommender import Answer
 
 blueprint = Blueprint("recommendations", __name__, description="Recommendation lists and predicted ratings.")
@@ -20,14 +20,15 @@ blueprint = Blueprint("recommendations", __name__, description="Recommendation l
 
 class RecommendationRequest(BodyOptions):
     user_id = Id()
-    history = Bounded(fields.Nested(HistoryEntry), MAX_BATCH, **about("In place of `user_id`; nothing is stored."))
+    history = Bounded(
+        fields.Nested(HistoryEntry), MAX_BATCH, **about("Rows on top of the user's stored ones. They are not stored.")
+    )
+    basket = Bounded(Id(), MAX_BASKET, **about("List what goes with these items in one order."))
 
     @ma.validates_schema
-    def _user_or_history(self, body: dict[str, Any], **options: Any) -> None:
-        has_user = "user_id" in body
-        has_history = "history" in body
-        if has_user == has_history:
-            raise ma.ValidationError("give either user_id or history", "user_id")
+    def _names_someone(self, body: dict[str, Any], **options: Any) -> None:
+        if not body.keys() & {"user_id", "history", "basket"}:
+            raise ma.ValidationError("give user_id, history or basket", "user_id")
 
 
 class GroupRequest(BodyOptions):
@@ -85,14 +86,15 @@ def get_recommendations(options: dict[str, Any], user_id: str) -> Any:
 @blueprint.arguments(RecommendationRequest)
 @blueprint.response(200, Recommendations)
 def post_recommendations(options: dict[str, Any]) -> Any:
-    """Recommend items to a user or for an anonymous history, with the options in a body"""
+    """Recommend items for a user, a session or a basket, with the options in a body"""
     recommender = context().recommender
     user_id = options.pop("user_id", None)
     history = options.pop("history", ())
-    if user_id is None:
-        answer = recommender.for_visitor(history, Options(**options), flask.g.revisions)
+    # The key check reads a user's revision only for an id in the path.
+    revisions = recommender.revisions(user_id) if user_id else flask.g.revisions
+    if user_id is None or history:
+        answer = recommender.for_session(user_id, history, Options(**options), revisions)
     else:
-        revisions = recommender.revisions(user_id)  # the key check reads a user's revision only for an id in the path
         answer = recommender.for_user(user_id, Options(**options), revisions)
     return _record_and_send(answer)
 

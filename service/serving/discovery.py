@@ -1,4 +1,4 @@
-"""Lists that are not one user's recommendations: trending items, similar items and similar users."""
+"""Lists that are not one user's recommendations: trending, similar and complementary items, and similar users."""
 
 from typing import Any
 
@@ -25,6 +25,24 @@ def trending(recommender: Recommender, options: Options, revisions: Revisions) -
     return build_answer(loaded, target, options, {})
 
 
+def together(
+    recommender: Recommender, item_id: str, user_id: str | None, options: Options, revisions: Revisions
+) -> Answer:
+    """List what goes with this item in one order. `revisions` must be the user's, if there is one."""
+    loaded = recommender.model_cache.get(revisions, options.model, user_id)
+    _existing_item(recommender.store, loaded, item_id)
+    return recommender.for_session(user_id, (), options._replace(basket=(item_id,)), revisions, item_id=item_id)
+
+
+def _existing_item(store: Store, loaded: LoadedModel, item_id: str) -> Ints:
+    """Return an array of the item's index, or an empty one if the item is newer than this revision."""
+    item = loaded.known([item_id])
+    if not loaded.shown[item].any():
+        with store.connect() as connection:
+            items.get(connection, item_id)  # raises for a deleted or unknown item; a hidden one has neighbours
+    return item
+
+
 def similar_items(
     recommender: Recommender, item_id: str, user_id: str | None, options: Options, revisions: Revisions
 ) -> Answer:
@@ -33,10 +51,7 @@ def similar_items(
     Similarity is the user's personal metric if their reports show one. Otherwise it rests on ratings and content.
     """
     loaded = recommender.model_cache.get(revisions, options.model)
-    item = loaded.known([item_id])  # one index, or none
-    if not loaded.shown[item].any():
-        with recommender.store.connect() as connection:
-            items.get(connection, item_id)  # raises for a deleted or unknown item; a hidden one has neighbours
+    item = _existing_item(recommender.store, loaded, item_id)
 
     metric = None
     if user_id and len(item):

@@ -7,6 +7,7 @@ from cascade_errors import InvalidError
 MAX_DEPTH = 1000
 MAX_CANDIDATES = 5000
 MAX_MEMBERS = 50
+MAX_BASKET = 500
 MAX_BOOST = 1000
 # These repeat models.ranking.groups, which is too slow to import for `cascade --help`.
 STRATEGIES = ("average", "least-misery", "nash")
@@ -30,6 +31,7 @@ class Options(NamedTuple):
     hide_after: tuple[str, ...] | None = None
     only_seen: bool = False
     candidates: tuple[str, ...] | None = None
+    basket: tuple[str, ...] = ()
     boost: str | None = None
     boost_factor: float = 2.0
     diversity: float = 0.0

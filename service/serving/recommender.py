@@ -11,8 +11,7 @@ from cachetools import LRUCache
 from models.ranking.groups import Group
 from models.ranking.ordering import Tier
 from service.data import scale
-from service.data.ratings import to_rows
-from service.serving import lists, response, targets
+from service.serving import lists, response, targets, unsaved_rows
 from service.serving.loaded_model import LoadedModel
 from service.serving.model_cache import ModelCache
 from service.serving.options import Options
@@ -101,15 +100,7 @@ class Recommender:
         if entry:
             return entry.answer
 
-        if revisions.user is None:
-            stored_user = None
-            stored = histories.StoredHistory()
-        else:
-            stored_user = user_id
-            stored = histories.of_user(self.store, user_id)
-        user = UserHistory.of(loaded, stored, checked_scale(options, revisions))
-        target = targets.for_user(loaded, user_id, user, options)
-        answer = build_answer(loaded, target, options, {"user_id": user_id}, stored_user)
+        answer = self._answer(loaded, user_id, (), options, revisions, {})
         self._cache(key, answer, options)
         return answer
 
@@ -117,7 +108,7 @@ class Recommender:
         """Keep an answer for later requests, if it is safe and small enough to keep."""
         if not answer.version:  # the fallback's counts change with every rating, which the key does not show
             return
-        if options.candidates is not None or options.exclude:  # these would make the key large
+        if options.candidates is not None or options.exclude or options.basket:  # these would make the key large
             return
         size = len(answer.json) + len(options.filter or "") + len(options.boost or "") + _OVERHEAD_BYTES
         if size >= _MAX_ENTRY_BYTES:
@@ -127,15 +118,35 @@ class Recommender:
         with self._answers_lock:
             self._answers[key] = entry
 
-    def for_visitor(self, posted: Sequence[Mapping[str, Any]], options: Options, revisions: Revisions) -> Answer:
-        """Return the list for a history that comes with the request, and is not stored."""
-        loaded = self.model_cache.get(revisions, options.model)
+    def for_session(
+        self,
+        user_id: str | None,
+        posted: Sequence[Mapping[str, Any]],
+        options: Options,
+        revisions: Revisions,
+        **other_fields: Any,
+    ) -> Answer:
+        """Return the list for rows that come with the request, on top of the user's stored ones if there is a user."""
+        loaded = self.model_cache.get(revisions, options.model, user_id)
+        return self._answer(loaded, user_id, posted, options, revisions, other_fields)
+
+    def _answer(
+        self,
+        loaded: LoadedModel,
+        user_id: str | None,
+        posted: Sequence[Mapping[str, Any]],
+        options: Options,
+        revisions: Revisions,
+        other_fields: Mapping[str, Any],
+    ) -> Answer:
         current_scale = checked_scale(options, revisions)
-        rows = to_rows(posted, current_scale, "history")
-        visitor = UserHistory.of(loaded, histories.of_rows(rows), current_scale)
-        name = "".join(sorted(row["item_id"] for row in posted))
-        target = targets.for_user(loaded, name, visitor, options)
-        return build_answer(loaded, target, options, {"user_id": None})
+        stored_user = None if revisions.user is None else user_id
+        stored = histories.of_user(self.store, stored_user) if stored_user else histories.StoredHistory()
+        if posted:
+            stored = unsaved_rows.add(stored, posted, current_scale)
+        name = user_id or "".join(sorted([*(row["item_id"] for row in posted), *options.basket]))
+        target = targets.for_user(loaded, name, UserHistory.of(loaded, stored, current_scale), options)
+        return build_answer(loaded, target, options, {**other_fields, "user_id": user_id}, stored_user)
 
     def for_group(self, user_ids: Sequence[str], strategy: str, options: Options, revisions: Revisions) -> Answer:
         """Return one list for several users. `strategy` says how their scores are combined."""

@@ -23,8 +23,12 @@ class ListTarget(NamedTuple):
 
 
 def for_user(loaded: LoadedModel, name: str, user: UserHistory, options: Options) -> ListTarget:
-    """Return the target for one user or visitor."""
-    return _target(name, _profile(loaded, user, options), [user], options)
+    """Return the target for one user or visitor, or for what goes with their basket."""
+    basket = loaded.known(options.basket) if options.basket else None
+    if basket is None or not len(basket):
+        return _target(name, _profile(loaded, user, options), [user], options)
+    target = _target(name, loaded.model.fold_in_basket(user.history, basket), [user], options)
+    return target._replace(left_out=[*target.left_out, basket])
 
 
 def for_group(
