@@ -71,9 +71,55 @@ paths:
           maximum: 1000.0
         required: false
       - in: query
+        name: boosts
+        description: Several boosts at once. A factor of 100 or more puts every match
+          first. As JSON.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: pins
+        description: Fixed places, counted from 1, each for an `item_id` or for the
+          best match of a `filter`. As JSON.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: limit_per
+        description: At most so many items with one value or tag of an attribute,
+          on all pages together. Such as `brand:2`.
+        schema:
+          type: array
+          minItems: 0
+          maxItems: 5
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: query
+        description: Only items whose texts have words that start with these.
+        schema:
+          type: string
+          maxLength: 200
+        required: false
+      - in: query
+        name: attributes
+        description: Each listed item carries these.
+        schema:
+          type: array
+          minItems: 0
+          maxItems: 50
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
         name: diversity
-        description: At 0 only relevance counts. At 1 only an item's difference from
-          those above it counts.
+        description: 'From 0 to 1: how far relevance yields to variety, and to each
+          of the user''s interests.'
         schema:
           type: number
           minimum: 0.0
@@ -295,9 +341,55 @@ paths:
           maximum: 1000.0
         required: false
       - in: query
+        name: boosts
+        description: Several boosts at once. A factor of 100 or more puts every match
+          first. As JSON.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: pins
+        description: Fixed places, counted from 1, each for an `item_id` or for the
+          best match of a `filter`. As JSON.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: limit_per
+        description: At most so many items with one value or tag of an attribute,
+          on all pages together. Such as `brand:2`.
+        schema:
+          type: array
+          minItems: 0
+          maxItems: 5
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: query
+        description: Only items whose texts have words that start with these.
+        schema:
+          type: string
+          maxLength: 200
+        required: false
+      - in: query
+        name: attributes
+        description: Each listed item carries these.
+        schema:
+          type: array
+          minItems: 0
+          maxItems: 50
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
         name: diversity
-        description: At 0 only relevance counts. At 1 only an item's difference from
-          those above it counts.
+        description: 'From 0 to 1: how far relevance yields to variety, and to each
+          of the user''s interests.'
         schema:
           type: number
           minimum: 0.0
@@ -405,9 +497,55 @@ paths:
           maximum: 1000.0
         required: false
       - in: query
+        name: boosts
+        description: Several boosts at once. A factor of 100 or more puts every match
+          first. As JSON.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: pins
+        description: Fixed places, counted from 1, each for an `item_id` or for the
+          best match of a `filter`. As JSON.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: limit_per
+        description: At most so many items with one value or tag of an attribute,
+          on all pages together. Such as `brand:2`.
+        schema:
+          type: array
+          minItems: 0
+          maxItems: 5
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: query
+        description: Only items whose texts have words that start with these.
+        schema:
+          type: string
+          maxLength: 200
+        required: false
+      - in: query
+        name: attributes
+        description: Each listed item carries these.
+        schema:
+          type: array
+          minItems: 0
+          maxItems: 50
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
         name: diversity
-        description: At 0 only relevance counts. At 1 only an item's difference from
-          those above it counts.
+        description: 'From 0 to 1: how far relevance yields to variety, and to each
+          of the user''s interests.'
         schema:
           type: number
           minimum: 0.0
@@ -431,9 +569,34 @@ paths:
           maximum: 2147483647
         required: false
       - in: query
+        name: include_seen
+        description: Also offer what the user has rated.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: hide_after
+        description: 'Only these kinds of row make an item seen: types of event, `like`,
+          `rating`. A disliked item stays out.'
+        schema:
+          type: array
+          minItems: 0
+          maxItems: 102
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: only_seen
+        description: Offer only the user's own items, the most likely next first.
+        schema:
+          type: boolean
+        required: false
+      - in: query
         name: user_id
-        description: Rank by this user's personal metric, which is fitted to their
-          similarity reports.
+        description: Leave out what this user has seen, and go by their similarity
+          reports if they made any.
         schema:
           type: string
           minLength: 1
@@ -532,9 +695,55 @@ paths:
           maximum: 1000.0
         required: false
       - in: query
+        name: boosts
+        description: Several boosts at once. A factor of 100 or more puts every match
+          first. As JSON.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: pins
+        description: Fixed places, counted from 1, each for an `item_id` or for the
+          best match of a `filter`. As JSON.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: limit_per
+        description: At most so many items with one value or tag of an attribute,
+          on all pages together. Such as `brand:2`.
+        schema:
+          type: array
+          minItems: 0
+          maxItems: 5
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: query
+        description: Only items whose texts have words that start with these.
+        schema:
+          type: string
+          maxLength: 200
+        required: false
+      - in: query
+        name: attributes
+        description: Each listed item carries these.
+        schema:
+          type: array
+          minItems: 0
+          maxItems: 50
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
         name: diversity
-        description: At 0 only relevance counts. At 1 only an item's difference from
-          those above it counts.
+        description: 'From 0 to 1: how far relevance yields to variety, and to each
+          of the user''s interests.'
         schema:
           type: number
           minimum: 0.0
@@ -977,6 +1186,43 @@ paths:
                 - items
                 additionalProperties: false
       x-role: write
+    patch:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/UpsertReceipt'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+      summary: Change some attributes of a batch
+      description: 'Nothing is created: if any id is unknown, the answer is 404 and
+        no row is stored. A null removes an attribute.'
+      tags:
+      - items
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: '#/components/schemas/Item'
+              - type: array
+                items:
+                  $ref: '#/components/schemas/Item'
+                maxItems: 10000
+              - type: object
+                properties:
+                  items:
+                    type: array
+                    items:
+                      $ref: '#/components/schemas/Item'
+                    maxItems: 10000
+                required:
+                - items
+                additionalProperties: false
+      x-role: write
     get:
       parameters:
       - in: query
@@ -1114,6 +1360,43 @@ paths:
         that a row leaves out stays as it is, and a
 
         null removes an attribute.'
+      tags:
+      - users
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: '#/components/schemas/User'
+              - type: array
+                items:
+                  $ref: '#/components/schemas/User'
+                maxItems: 10000
+              - type: object
+                properties:
+                  items:
+                    type: array
+                    items:
+                      $ref: '#/components/schemas/User'
+                    maxItems: 10000
+                required:
+                - items
+                additionalProperties: false
+      x-role: write
+    patch:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/UpsertReceipt'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+      summary: Change some attributes of a batch
+      description: 'Nothing is created: if any id is unknown, the answer is 404 and
+        no row is stored. A null removes an attribute.'
       tags:
       - users
       requestBody:
@@ -2064,7 +2347,11 @@ components:
             - 'null'
         source:
           type: string
-          description: The method's name, `outside-taste`, `explore`, or a fallback.
+          description: The method's name, `outside-taste`, `pinned` and so on.
+        attributes:
+          type: object
+          description: Those that the request names and the item has.
+          additionalProperties: {}
         explanation:
           $ref: '#/components/schemas/Explanation'
       required:
@@ -2094,6 +2381,41 @@ components:
       - items
       - model_version
       - user_id
+      additionalProperties: false
+    Boost:
+      type: object
+      properties:
+        filter:
+          type: string
+          maxLength: 2000
+          description: The items that match have their scores multiplied.
+        factor:
+          type: number
+          default: 2
+          minimum: 0.0
+          maximum: 1000.0
+          description: A factor under 1 demotes.
+      required:
+      - filter
+      additionalProperties: false
+    Pin:
+      type: object
+      properties:
+        position:
+          type: integer
+          minimum: 1
+          maximum: 1000
+        item_id:
+          type: string
+          minLength: 1
+          maxLength: 256
+        filter:
+          type: string
+          maxLength: 2000
+          description: 'In place of `item_id`: the best item that matches gets the
+            place.'
+      required:
+      - position
       additionalProperties: false
     HistoryEntry:
       type: object
@@ -2193,12 +2515,48 @@ components:
           minimum: 0.0
           maximum: 1000.0
           description: What `boost` multiplies by. A factor under 1 demotes.
+        boosts:
+          type: array
+          minItems: 0
+          maxItems: 10
+          description: Several boosts at once. A factor of 100 or more puts every
+            match first.
+          items:
+            $ref: '#/components/schemas/Boost'
+        pins:
+          type: array
+          minItems: 0
+          maxItems: 20
+          description: Fixed places, counted from 1, each for an `item_id` or for
+            the best match of a `filter`.
+          items:
+            $ref: '#/components/schemas/Pin'
+        limit_per:
+          type: object
+          description: At most so many items with one value or tag of an attribute,
+            on all pages together.
+          maxProperties: 5
+          additionalProperties:
+            type: integer
+            minimum: 1
+            maximum: 2147483647
+        query:
+          type: string
+          maxLength: 200
+          description: Only items whose texts have words that start with these.
+        attributes:
+          type: array
+          minItems: 0
+          maxItems: 50
+          description: Each listed item carries these.
+          items:
+            type: string
         diversity:
           type: number
           minimum: 0.0
           maximum: 1.0
-          description: At 0 only relevance counts. At 1 only an item's difference
-            from those above it counts.
+          description: 'From 0 to 1: how far relevance yields to variety, and to each
+            of the user''s interests.'
         explore:
           type: number
           minimum: 0.0
@@ -2256,6 +2614,15 @@ components:
             type: string
             minLength: 1
             maxLength: 256
+        interests:
+          type: object
+          description: Values of attributes that the user says they like, such as
+            some genres.
+          additionalProperties:
+            type: array
+            minItems: 0
+            maxItems: 50
+            items: {}
       additionalProperties: false
     GroupRequest:
       type: object
@@ -2303,12 +2670,48 @@ components:
           minimum: 0.0
           maximum: 1000.0
           description: What `boost` multiplies by. A factor under 1 demotes.
+        boosts:
+          type: array
+          minItems: 0
+          maxItems: 10
+          description: Several boosts at once. A factor of 100 or more puts every
+            match first.
+          items:
+            $ref: '#/components/schemas/Boost'
+        pins:
+          type: array
+          minItems: 0
+          maxItems: 20
+          description: Fixed places, counted from 1, each for an `item_id` or for
+            the best match of a `filter`.
+          items:
+            $ref: '#/components/schemas/Pin'
+        limit_per:
+          type: object
+          description: At most so many items with one value or tag of an attribute,
+            on all pages together.
+          maxProperties: 5
+          additionalProperties:
+            type: integer
+            minimum: 1
+            maximum: 2147483647
+        query:
+          type: string
+          maxLength: 200
+          description: Only items whose texts have words that start with these.
+        attributes:
+          type: array
+          minItems: 0
+          maxItems: 50
+          description: Each listed item carries these.
+          items:
+            type: string
         diversity:
           type: number
           minimum: 0.0
           maximum: 1.0
-          description: At 0 only relevance counts. At 1 only an item's difference
-            from those above it counts.
+          description: 'From 0 to 1: how far relevance yields to variety, and to each
+            of the user''s interests.'
         explore:
           type: number
           minimum: 0.0

@@ -14,7 +14,7 @@ from benchmarks.folders import Folder, read_folder
 from benchmarks.quality import count_items, judged_users, mean_ndcg
 from evaluation.generators import music
 from models import registry, training
-from models.core.data import Dataset, Floats, Scale
+from models.core.data import Dataset, Floats, History, Ints, Scale
 from models.core.method import Run
 from models.similarity.personal_metric import fit_personal_metric
 from service.serving import lists
@@ -33,6 +33,7 @@ SETTINGS = {
     "`explore=0.3`": Options(explore=0.3),
 }
 SUBSETS = [("tempo",), ("year",), ("energy",), ("acousticness",), ("energy", "tempo"), ("acousticness", "year")]
+NEWCOMERS = 200
 LISTENERS = 120
 REPORT_NOISE = 0.1
 
@@ -47,7 +48,7 @@ def train_and_load(data: Dataset) -> LoadedModel:
 
 
 def trade_offs(folder: Folder) -> dict[str, dict[str, float]]:
-    """Return three columns of figures, with a row for each of `SETTINGS`."""
+    """Return four columns of figures, with a row for each of `SETTINGS`."""
     held = folder.held_out()
     train = folder.dataset(~held)
     test = folder.dataset(held)
@@ -56,21 +57,50 @@ def trade_offs(folder: Folder) -> dict[str, dict[str, float]]:
     quality = {}
     items_shown = {}
     variety = {}
+    picks_served = {}
+    newcomers = unrelated_picks(loaded)
     for name, options in SETTINGS.items():
-        by_user = {}
-        for user in judged_users(train, test):
-            history = train.history(user)
-            target = ListTarget(str(user), loaded.model.fold_in(history), left_out=[history.items])
-            by_user[user] = lists.page(loaded, target, options).listed.items
+        by_user = {user: listed(loaded, train.history(user), options, str(user)) for user in judged_users(train, test)}
         quality[name] = mean_ndcg(by_user, test)
         items_shown[name] = count_items(by_user)
         cosines = [mean_cosine(loaded.taste.take(items)) for items in by_user.values()]
         variety[name] = 1 - float(np.mean(cosines))
+        picks_served[name] = float(np.mean([serves_each(loaded, picks, options) for picks in newcomers]))
     return {
         f"{folder.name}: nDCG@10": quality,
         f"{folder.name}: items shown": items_shown,
         f"{folder.name}: variety": variety,
+        f"{folder.name}: three picks": picks_served,
     }
+
+
+def listed(loaded: LoadedModel, history: History, options: Options, name: str = "") -> Ints:
+    """Return the list that the service would make for this history."""
+    target = ListTarget(name, loaded.model.fold_in(history), left_out=[history.items], likes=history.liked)
+    return lists.page(loaded, target, options).listed.items
+
+
+def unrelated_picks(loaded: LoadedModel) -> list[Ints]:
+    """Draw sets of three of the 500 most liked items, and keep those whose items are far apart in the taste space."""
+    assert loaded.taste
+    random = np.random.default_rng(0)
+    well_liked = np.argsort(-loaded.popularity)[:500]
+    kept = []
+    for _ in range(100 * NEWCOMERS):
+        picks = random.choice(well_liked, 3, replace=False)
+        vectors = loaded.taste.take(picks)
+        if np.triu(vectors @ vectors.T, 1).max() < 0.2:
+            kept.append(picks)
+    return kept[:NEWCOMERS]
+
+
+def serves_each(loaded: LoadedModel, picks: Ints, options: Options) -> bool:
+    """Return whether the list has, for each pick, an item that is in the top 30 of that pick and of no other."""
+    scale = loaded.scale.for_models
+    alone = np.array([listed(loaded, History.of(scale, [pick]), Options(n=30)) for pick in picks])
+    together = listed(loaded, History.of(scale, picks, times=np.arange(len(picks))), options)
+    is_owed_to = np.array([np.isin(together, own) for own in alone])
+    return bool((is_owed_to & (is_owed_to.sum(axis=0) == 1)).any(axis=1).all())
 
 
 def mean_cosine(unit_vectors: Floats) -> float:

@@ -8,10 +8,10 @@ import flask
 from jinja2 import Undefined
 
 from evaluation.metrics.glossary import METRICS
+from service.data import titles
 from storage.values import timestamps
 
 _NOTHING = "–"
-_TITLES = ("title", "name")  # the attributes that may name an item
 _MOST_ENTRIES = 4
 _MOST_CHARACTERS = 60
 _MOST_TRAITS = 3
@@ -58,18 +58,16 @@ def value(given: Any) -> str:
 
 def item_title(attributes: Mapping[str, Any], item_id: str) -> str:
     """Return an item's title or name, or else its id."""
-    for name in _TITLES:
-        if name in attributes:
-            return value(attributes[name])
-    return value(item_id)
+    return value(titles.title(attributes) or item_id)
 
 
 def item_traits(attributes: Mapping[str, Any]) -> str:
     """Return a few of the other attributes in one line. Words say more at a glance than numbers, so they come first."""
     words = []
     numbers = []
+    title_name = titles.title_attribute(attributes)
     for name, given in attributes.items():
-        if name in _TITLES:
+        if name == title_name:
             continue
         if _is_text(given):
             words.append(value(given))

@@ -9,7 +9,7 @@ import marshmallow as ma
 
 from api.http import auth, parsing
 from api.http.fields import MAX_BATCH
-from cascade_errors import InvalidError
+from cascade_errors import InvalidError, NotFoundError
 
 Decorator = Callable[[Any], Any]
 
@@ -81,10 +81,10 @@ def _call_with_one_row(view: Any, row: Any, path: dict[str, str]) -> Any:
     """Call a batch's view. The caller sent no array, so an error names `rating` and not `[0].rating`."""
     try:
         return view([row], **path)
-    except InvalidError as error:
+    except (InvalidError, NotFoundError) as error:
         if error.field is None:
             raise
-        raise InvalidError(error.message, error.field.removeprefix("[0].")) from None
+        raise type(error)(error.message, error.field.removeprefix("[0].")) from None
 
 
 def _batch_request_body(schema: type[ma.Schema]) -> dict[str, Any]:

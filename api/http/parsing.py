@@ -15,9 +15,9 @@ from api.http.fields import MAX_BATCH, CommaSeparated
 from cascade_errors import InvalidError
 
 MAX_BODY = 16 * 2**20
-_MAX_FIELDS = 24
+_MAX_FIELDS = 32
 _LONGEST_CACHED_QUERY = 1024
-_FREE_FORM = {"attributes", "params"}  # objects whose keys the caller chooses
+_FREE_FORM = {"attributes", "params", "limit_per", "interests"}  # objects whose keys the caller chooses
 
 
 class Parser(FlaskParser):

@@ -9,7 +9,7 @@ from marshmallow import fields, validate
 from api.http.blueprint import Blueprint
 from api.http.context import context, store
 from api.http.fields import Id, about, page_of
-from api.resources.list_schemas import Depth, ItemList, ItemOptions, ListOptions, send
+from api.resources.list_schemas import Depth, ItemList, ItemOptions, ListOptions, SeenOptions, send
 from service.data import similarity_reports
 from service.serving import discovery
 from service.serving.options import Options
@@ -17,8 +17,8 @@ from service.serving.options import Options
 blueprint = Blueprint("discovery", __name__, description="Trending, similar and complementary items; similar users.")
 
 
-class SimilarOptions(ItemOptions):
-    user_id = Id(**about("Rank by this user's personal metric, which is fitted to their similarity reports."))
+class SimilarOptions(SeenOptions):
+    user_id = Id(**about("Leave out what this user has seen, and go by their similarity reports if they made any."))
 
 
 class SimilarItems(ItemList):

@@ -55,6 +55,16 @@ def _resource(name: str, schema: type[ma.Schema], body: type[ma.Schema]) -> Blue
         """
         return entities.upsert(store(), kind, rows, **options)
 
+    @blueprint.call("PATCH", collection_path, "write")
+    @blueprint.batch(schema)
+    @blueprint.response(200, UpsertReceipt)
+    def patch_batch(rows: list[dict[str, Any]]) -> Any:
+        """Change some attributes of a batch
+
+        Nothing is created: if any id is unknown, the answer is 404 and no row is stored. A null removes an attribute.
+        """
+        return entities.patch_batch(store(), kind, rows)
+
     @blueprint.call("GET", collection_path, "read")
     @blueprint.arguments(Paging, location="query")
     @blueprint.response(200, page_of(schema))

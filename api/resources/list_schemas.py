@@ -7,24 +7,15 @@ import marshmallow as ma
 from marshmallow import fields, validate
 
 from api.http.fields import Bounded, CommaSeparated, Id, about, whole
-from service.serving.filters.grammar import MAX_LENGTH
-from service.serving.options import MAX_BOOST, MAX_CANDIDATES, MAX_DEPTH, JoinedIds
+from api.resources import list_fields
+from api.resources.list_fields import filter_field
+from service.serving.options import LEADING_FACTOR, MAX_ATTRIBUTES, MAX_BOOST, MAX_CANDIDATES, MAX_DEPTH, MAX_QUERY
 from service.serving.recommender import Answer
 from storage.values.events import MAX_TYPES
-from storage.values.ids import MAX_ID_LENGTH
 
-
-class _ItemIds(CommaSeparated):
-    """Item ids, which may hold commas themselves. In a query, a value that could be one id is left to the catalogue."""
-
-    def split(self, text: str) -> list[str]:
-        if "," in text and len(text) <= MAX_ID_LENGTH:
-            return [JoinedIds(text)]
-        return super().split(text)
-
-
-def _filter_field(description: str) -> fields.String:
-    return fields.String(validate=validate.Length(max=MAX_LENGTH), **about(description))
+_BOOSTS = f"Several boosts at once. A factor of {LEADING_FACTOR} or more puts every match first."
+_PINS = "Fixed places, counted from 1, each for an `item_id` or for the best match of a `filter`."
+_LIMIT_PER = "At most so many items with one value or tag of an attribute, on all pages together."
 
 
 def _share_field(description: str) -> fields.Float:
@@ -38,21 +29,28 @@ class Depth(ma.Schema):
 
 
 class ItemOptions(Depth):
-    filter = _filter_field("A condition on attributes, such as `genres IN ('jazz', 'blues') AND year >= 1990`.")
-    exclude = _ItemIds(  # type: ignore[assignment]
+    filter = filter_field("A condition on attributes, such as `genres IN ('jazz', 'blues') AND year >= 1990`.")
+    exclude = list_fields.ItemIds(  # type: ignore[assignment]
         Id(), MAX_CANDIDATES, **about("Item ids to leave out. In a query, `a,b` is two ids unless it is itself an id.")
     )
-    boost = _filter_field("A condition like `filter`. The items that match have their scores multiplied.")
+    boost = filter_field("A condition like `filter`. The items that match have their scores multiplied.")
     boost_factor = fields.Float(
         validate=validate.Range(0, MAX_BOOST),
         **about("What `boost` multiplies by. A factor under 1 demotes.", default=2),
     )
-    diversity = _share_field("At 0 only relevance counts. At 1 only an item's difference from those above it counts.")
+    boosts: fields.Field[Any] = list_fields.InJson(list_fields.boosts(), **about(f"{_BOOSTS} As JSON."))
+    pins: fields.Field[Any] = list_fields.InJson(list_fields.pins(), **about(f"{_PINS} As JSON."))
+    limit_per: fields.Field[Any] = list_fields.LimitsInQuery(**about(f"{_LIMIT_PER} Such as `brand:2`."))
+    query = fields.String(
+        validate=validate.Length(max=MAX_QUERY), **about("Only items whose texts have words that start with these.")
+    )
+    attributes = CommaSeparated(fields.String(), MAX_ATTRIBUTES, **about("Each listed item carries these."))
+    diversity = _share_field("From 0 to 1: how far relevance yields to variety, and to each of the user's interests.")
     explore = _share_field("The share of places that go to long-tail and new items.")
     seed = whole(0, **about("Another seed explores other items.", default=0))
 
 
-class ListOptions(ItemOptions):
+class SeenOptions(ItemOptions):
     include_seen = fields.Boolean(**about("Also offer what the user has rated."))
     hide_after = CommaSeparated(
         fields.String(),
@@ -62,10 +60,16 @@ class ListOptions(ItemOptions):
         ),
     )
     only_seen = fields.Boolean(**about("Offer only the user's own items, the most likely next first."))
+
+
+class ListOptions(SeenOptions):
     explain = fields.Boolean(**about("Give each item an `explanation`."))
 
 
 class BodyOptions(ListOptions):
+    boosts = list_fields.boosts(**about(_BOOSTS))
+    pins = list_fields.pins(**about(_PINS))
+    limit_per = list_fields.Limits(**about(_LIMIT_PER))
     candidates = Bounded(Id(), MAX_CANDIDATES, **about("Rank just these items; without `n`, list them all."))
 
     @ma.post_load
@@ -95,7 +99,8 @@ class Listed(ma.Schema):
     predicted_ratings = fields.Dict(
         Id(), fields.Float(allow_none=True), **about("In a group's list, each member's predicted rating.")
     )
-    source = fields.String(required=True, **about("The method's name, `outside-taste`, `explore`, or a fallback."))
+    source = fields.String(required=True, **about("The method's name, `outside-taste`, `pinned` and so on."))
+    attributes = fields.Dict(**about("Those that the request names and the item has."))
     explanation = fields.Nested(Explanation)
 
 

@@ -10,6 +10,7 @@ from api.http import metrics
 from api.http.blueprint import Blueprint
 from api.http.context import context
 from api.http.fields import MAX_BATCH, Bounded, Id, about
+from api.resources.list_fields import Interests
 from api.resources.list_schemas import BodyOptions, ItemList, ListOptions, send
 from api.resources.ratings import HistoryEntry
 from service.serving.options import MAX_BASKET, MAX_MEMBERS, STRATEGIES, Options
@@ -24,11 +25,12 @@ class RecommendationRequest(BodyOptions):
         fields.Nested(HistoryEntry), MAX_BATCH, **about("Rows on top of the user's stored ones. They are not stored.")
     )
     basket = Bounded(Id(), MAX_BASKET, **about("List what goes with these items in one order."))
+    interests = Interests(**about("Values of attributes that the user says they like, such as some genres."))
 
     @ma.validates_schema
     def _names_someone(self, body: dict[str, Any], **options: Any) -> None:
-        if not body.keys() & {"user_id", "history", "basket"}:
-            raise ma.ValidationError("give user_id, history or basket", "user_id")
+        if not body.keys() & {"user_id", "history", "basket", "interests", "query"}:
+            raise ma.ValidationError("give user_id, history, basket, interests or query", "user_id")
 
 
 class GroupRequest(BodyOptions):

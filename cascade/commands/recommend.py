@@ -2,19 +2,37 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from cascade import console, stores
-from cascade.options import NUMBER, Finite, Id, json_option
-from service.serving.options import MAX_BOOST, MAX_MEMBERS, STRATEGIES, JoinedIds, Options
+from cascade.options import NUMBER, Finite, Id, json_option, pairs
+from service.serving.options import MAX_BOOST, MAX_DEPTH, MAX_MEMBERS, STRATEGIES, JoinedIds, Options, Pin
 
 if TYPE_CHECKING:
     from service.serving.recommender import Recommender
 
 _SHARE = Finite(0, 1)
+
+
+def _names(ctx: click.Context, param: click.Parameter, given: str | None) -> tuple[str, ...] | None:
+    return None if given is None else tuple(filter(None, given.split(",")))
+
+
+def _pins(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> tuple[Pin, ...]:
+    position = click.IntRange(1, MAX_DEPTH)
+    by_position = {position(text, param, ctx): item_id for text, item_id in pairs(ctx, param, given).items()}
+    return tuple(Pin(*pin) for pin in by_position.items())
+
+
+def _limits(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> tuple[tuple[str, int], ...]:
+    parts = [entry.rpartition(":") for entry in given]
+    if not all(name for name, _, _ in parts):
+        raise click.BadParameter("must be an attribute and a number, as in brand:2")
+    return tuple((name, NUMBER(most, param, ctx)) for name, _, most in parts)
 
 
 @click.command()
@@ -25,11 +43,20 @@ _SHARE = Finite(0, 1)
 @click.option("--exclude", multiple=True, type=JoinedIds, metavar="ITEM,...", help="Leave these items out.")
 @click.option("--include-seen", is_flag=True, help="Also offer what the user has rated.")
 @click.option(
-    "--hide-after", metavar="KIND,...", help="Only these kinds of row make an item seen: types of event, like, rating."
+    "--hide-after",
+    metavar="KIND,...",
+    callback=_names,
+    help="Only these kinds of row make an item seen: types of event, like, rating.",
 )
 @click.option("--only-seen", is_flag=True, help="Offer only the user's own items, the most likely next first.")
 @click.option("--boost", help="A condition like --filter. The items that match have their scores multiplied.")
 @click.option("--boost-factor", type=Finite(0, MAX_BOOST), default=2.0, help="What --boost multiplies by.")
+@click.option("--pin", "pins", multiple=True, callback=_pins, metavar="POSITION=ITEM", help="Give an item a place.")
+@click.option(
+    "--limit-per", multiple=True, callback=_limits, metavar="ATTRIBUTE:N", help="At most N items with one value."
+)
+@click.option("--query", help="Only the items that match these words.")
+@click.option("--attributes", default="", callback=_names, metavar="NAME,...", help="Each item carries these.")
 @click.option("--diversity", type=_SHARE, default=0.0, help="Trade relevance for variety.")
 @click.option("--explore", type=_SHARE, default=0.0, help="The share of places for long-tail and new items.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Another seed explores other items.")
@@ -50,8 +77,6 @@ def recommend(
     if (everyone and as_json) or (users and output):
         raise click.UsageError("--output is for --all, and --json is for users")
     recommender = _load_recommender()
-    if given["hide_after"] is not None:
-        given["hide_after"] = tuple(filter(None, given["hide_after"].split(",")))
     options = Options(**given)
     if everyone:
         _write_all(recommender, options, output)
@@ -64,10 +89,9 @@ def recommend(
     if as_json:
         click.echo(answer.json)
         return
-    headings = ["Item", "Score", "Predicted rating", "Source"]
-    if options.explain:
-        headings.append("Because of")
-    console.print_table(headings, map(_cells, json.loads(answer.json)["items"]))
+    from cascade.list_table import print_list  # slow to import
+
+    print_list(recommender.store, json.loads(answer.json)["items"], options)
 
 
 def _load_recommender() -> "Recommender":
@@ -90,18 +114,3 @@ def _write_all(recommender: "Recommender", options: Options, output: Path | None
     with console.progress() as progress:
         rows = batch.write_all(recommender, options, output or sys.stdout.buffer, progress)
     console.note(f"Wrote {rows:,} rows.")
-
-
-def _cells(item: dict[str, Any]) -> list[object]:
-    cells = [item["item_id"], item["score"], item["predicted_rating"], item["source"]]
-    explanation = item.get("explanation")
-    if explanation:
-        attributes = map(_name_attribute, explanation["attributes"])
-        cells.append(", ".join([*explanation["items"], *attributes]))
-    return cells
-
-
-def _name_attribute(attribute: dict[str, Any]) -> str:
-    if attribute["value"] is None:
-        return str(attribute["name"])
-    return f"{attribute['name']}: {attribute['value']}"

@@ -16,6 +16,7 @@ class Tier(IntEnum):
     REJECTED = 1  # a candidate that did not pass
     POPULAR = 2  # fills the list when the candidates run out
     EXPLORED = 3  # drawn at random
+    PINNED = 4
 
 
 class Ranking(NamedTuple):
@@ -25,7 +26,7 @@ class Ranking(NamedTuple):
     scores: Floats
     tiers: Ints
 
-    def take(self, positions: Ints | slice) -> "Ranking":
+    def take(self, positions: Ints | Bools | slice) -> "Ranking":
         """Return the items at these positions."""
         return Ranking(self.items[positions], self.scores[positions], self.tiers[positions])
 

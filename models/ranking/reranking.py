@@ -1,12 +1,11 @@
-"""Reorder a ranked pool of candidates, for boosts, diversity and exploration.
+"""Reorder a pool of candidates, for boosts, ignored impressions and exploration."""
 
-Whatever the length asked for, each stage gives the start of the same list.
-"""
+from collections.abc import Mapping
 
 import numpy as np
 
-from models.core.data import Bools, Floats, Ints
-from models.numerics.kernels import kernel
+from models.core.data import Bools, Floats
+from models.core.method import Scores
 from models.ranking.ordering import Ranking, Tier
 
 _WORST = 0.05  # the lowest normalised score: above zero, so that a factor can lift it
@@ -23,42 +22,16 @@ def normalised_scores(scores: Floats) -> Floats:
     return stretched.astype(float)
 
 
-def boost(pool: Ranking, factors: Floats) -> Ranking:
-    """Multiply each item's normalised score by its factor, and sort again. No item leaves its tier."""
-    boosted = normalised_scores(pool.scores) * factors
-    return Ranking(pool.items, boosted, pool.tiers).sorted()
+def boost(scores: Scores, factors: Floats) -> Scores:
+    """Multiply each item's normalised score by its factor. Level 1's verdicts stand."""
+    return Scores(normalised_scores(scores.values) * factors, scores.accepted)
 
 
-def diversify(pool: Ranking, vectors: Floats, diversity: float, count: int) -> Ranking:
-    """Return `count` items chosen by maximal marginal relevance, given their unit vectors.
-
-    Each place goes to the item with the most (1 − d)·relevance − d·(cosine with the nearest item already taken). A
-    rejected item's relevance is below every accepted one's, but enough diversity can still put it first.
-    """
-    relevance = normalised_scores(pool.scores) - pool.tiers
-    relevance *= max(1 - diversity, 1e-6)
-    order, scores = _greedy_marginal(relevance, vectors, diversity, min(count, len(relevance)))
-    return Ranking(pool.items[order], scores, pool.tiers[order])
-
-
-@kernel
-def _greedy_marginal(relevance: Floats, vectors: Floats, diversity: float, count: int) -> tuple[Ints, Floats]:
-    """Return the positions of the chosen items, and the marginal relevance with which each was chosen."""
-    # The same steps in NumPy add 0.27 ms to a list of 100, which is a fifth of a usual request.
-    order = np.empty(count, np.int64)
-    scores = np.empty(count)
-    margins = relevance.copy()
-    for place in range(count):
-        best = margins.argmax()
-        order[place] = best
-        scores[place] = margins[best]
-        margins[best] = -np.inf
-        for other in range(len(margins)):
-            cosine = np.float32(0)
-            for axis in range(vectors.shape[1]):
-                cosine += vectors[best, axis] * vectors[other, axis]
-            margins[other] = min(margins[other], relevance[other] - diversity * cosine)
-    return order, scores
+def sink(pool: Ranking, places: Mapping[int, float]) -> Ranking:
+    """Move each of these items down by so many places. The scores stay where they are, so that they still fall."""
+    drops = np.array([places.get(item, 0) for item in pool.items.tolist()])
+    order = np.argsort(np.arange(len(drops)) + drops, kind="stable")
+    return Ranking(pool.items[order], pool.scores, pool.tiers[order])
 
 
 def draw(pool: Ranking, wanted: Bools, random: np.random.Generator) -> Ranking:
@@ -72,30 +45,3 @@ def draw(pool: Ranking, wanted: Bools, random: np.random.Generator) -> Ranking:
     positions = np.flatnonzero(wanted)
     order = positions[np.argsort(-noisy[positions])]
     return Ranking(pool.items, noisy, tiers).take(order)
-
-
-def interleave(listed: Ranking, drawn: Ranking, share: float) -> Ranking:
-    """Return the list with `share` of its places, evenly spaced, given to drawn items while there are any.
-
-    An item that is both listed and drawn appears once, at the earlier place.
-    """
-    both = listed.followed_by(drawn)
-    items = both.items.tolist()
-    length = len(listed.items)
-    taken: dict[int, int] = {}  # each chosen item's position in `both`
-    # These are lazy, so each skips what has been taken by the time that it is asked.
-    next_listed = (position for position in range(length) if items[position] not in taken)
-    next_drawn = (position for position in range(length, len(items)) if items[position] not in taken)
-    for place in range(length):
-        position = None
-        if _drawn_places(place + 1, share) > _drawn_places(place, share):
-            position = next(next_drawn, None)
-        if position is None:
-            position = next(next_listed)
-        taken[items[position]] = position
-    return both.take(np.fromiter(taken.values(), np.intp))
-
-
-def _drawn_places(length: int, share: float) -> int:
-    """Return how many of the first `length` places go to drawn items."""
-    return int(length * share + 1e-9)  # 100 × 0.29 is just under 29 in floating point

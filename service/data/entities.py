@@ -7,11 +7,12 @@ from typing import Any
 
 import orjson
 
+from cascade_errors import NotFoundError
 from service.data import attribute_updates, user_changes
 from service.data.attribute_updates import Update
 from service.store import Store
 from storage.data import items, users
-from storage.db import paging
+from storage.db import incoming, paging
 from storage.values.attribute_types import count_types, usual_types
 from storage.values.attributes import encode_attributes
 
@@ -42,6 +43,28 @@ def upsert(store: Store, kind: Kind, posted: Sequence[Mapping[str, Any]], replac
     A field or an attribute that a row leaves out stays as it is, and a null removes an attribute. With `replace`, a
     row's `attributes` take the place of all the stored ones. Where two rows set the same thing, the later counts.
     """
+    bodies = _by_id(kind, posted, replace)
+    with store.write() as connection:
+        kind.storage.lock(connection)
+        changed = _store(connection, kind, bodies, replace, may_retype=replace)
+    return {"received": len(posted), "changed": changed}
+
+
+def patch_batch(store: Store, kind: Kind, posted: Sequence[Mapping[str, Any]]) -> dict[str, int]:
+    """Do as `upsert` does, but create nothing. Raises NotFoundError for the first row whose id is unknown."""
+    bodies = _by_id(kind, posted, replace=False)
+    with store.write() as connection:
+        kind.storage.lock(connection)
+        known = incoming.ids_among(connection, kind.storage.LISTED, bodies)
+        for position, row in enumerate(posted):
+            if row[kind.id_field] not in known:
+                raise NotFoundError(f"{row[kind.id_field]!r} does not exist", f"[{position}].{kind.id_field}")
+        changed = _store(connection, kind, bodies, replace=False)
+    return {"received": len(posted), "changed": changed}
+
+
+def _by_id(kind: Kind, posted: Sequence[Mapping[str, Any]], replace: bool) -> dict[str, dict[str, Any]]:
+    """Combine the rows that have one id."""
     bodies: dict[str, dict[str, Any]] = {}
     for row in posted:
         body = bodies.setdefault(row[kind.id_field], {})
@@ -49,10 +72,7 @@ def upsert(store: Store, kind: Kind, posted: Sequence[Mapping[str, Any]], replac
         body.update(row)
         if "attributes" in row and not replace:
             body["attributes"] = earlier_attributes | row["attributes"]
-    with store.write() as connection:
-        kind.storage.lock(connection)
-        changed = _store(connection, kind, bodies, replace, may_retype=replace)
-    return {"received": len(posted), "changed": changed}
+    return bodies
 
 
 def replace(store: Store, kind: Kind, entity_id: str, body: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Write every user's list to a file, a block of users at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -10,7 +10,7 @@ import polars as pl
 from models.numerics.parallel import parallel_map
 from service.data.scale import RatingScale
 from service.jobs.progress import Progress
-from service.serving import lists, response, targets
+from service.serving import item_attributes, lists, response, targets
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
 from service.serving.recommender import Recommender, checked_scale
@@ -26,7 +26,7 @@ _USERS_PER_BLOCK = 2000
 _MIN_USERS_FOR_PROCESSES = 20_000  # starting the processes takes seconds
 _COLUMNS = {"user_id": str, "rank": int, "item_id": str, "score": float, "predicted_rating": float, "source": str}
 
-OutputRow = tuple[Any, ...]  # a value for each column of the file
+OutputRow = dict[str, Any]  # a listed item, with its user and its rank
 
 
 def write_all(recommender: Recommender, options: Options, target: Path | BinaryIO, progress: Progress) -> int:
@@ -41,12 +41,18 @@ def write_all(recommender: Recommender, options: Options, target: Path | BinaryI
     columns = dict(_COLUMNS)
     if options.explain:
         columns["explanation"] = str
+    if options.attributes:
+        columns["attributes"] = str
     schema = pl.Schema(columns)
 
     jobs = ((loaded, scale, options, block) for block in _read_blocks(store))
     with cluster.on_cluster(store.settings):
         blocks = parallel_map(_recommend_block, jobs, "processes" if n_users >= _MIN_USERS_FOR_PROCESSES else None)
-        return files.write_frames(target, _to_frames(blocks, schema, n_users, progress), schema)
+        if options.attributes:
+            blocks = (_with_attributes(store, rows, options.attributes) for rows in blocks)
+        return files.write_frames(
+            target, _to_frames(blocks, schema, n_users, progress), schema, json_column="attributes"
+        )
 
 
 def _read_blocks(store: Store) -> Iterator[dict[str, StoredHistory]]:
@@ -73,8 +79,13 @@ def _recommend_block(
         for rank, item in enumerate(items, options.offset + 1):
             if options.explain:
                 item["explanation"] = orjson.dumps(item["explanation"]).decode()
-            rows.append((user_id, rank, *item.values()))
+            rows.append(item | {"user_id": user_id, "rank": rank})
     return rows
+
+
+def _with_attributes(store: Store, rows: list[OutputRow], names: Sequence[str]) -> list[OutputRow]:
+    item_attributes.add(store, rows, names)
+    return [row | {"attributes": orjson.dumps(row["attributes"]).decode()} for row in rows]
 
 
 def _to_frames(
@@ -82,6 +93,6 @@ def _to_frames(
 ) -> Iterator[pl.DataFrame]:
     """Yield a data frame for each block, and report the progress once it is written."""
     for blocks_done, rows in enumerate(blocks, 1):
-        yield pl.DataFrame(rows, schema, orient="row")
+        yield pl.DataFrame({name: [row[name] for row in rows] for name in schema}, schema)
         users_done = min(blocks_done * _USERS_PER_BLOCK, n_users)
         progress(users_done / n_users, "recommending")

@@ -10,8 +10,8 @@ from models.ranking import ordering
 from service.data import similarity_reports
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
-from service.serving.recommender import Answer, Recommender, build_answer
-from service.serving.targets import ListTarget
+from service.serving.recommender import Answer, Recommender, build_answer, checked_scale
+from service.serving.targets import ListTarget, with_histories
 from service.store import Store
 from storage.data import aliases, deletions, items, users
 from storage.operations.state import Revisions
@@ -22,7 +22,7 @@ def trending(recommender: Recommender, options: Options, revisions: Revisions) -
     loaded = recommender.model_cache.get(revisions, options.model)
     source = "trending" if loaded.version else "popular"
     target = ListTarget(name="", profile=ScoredCatalogue(loaded.artifact.trend), source=source)
-    return build_answer(loaded, target, options, {})
+    return build_answer(recommender.store, loaded, target, options, {})
 
 
 def together(
@@ -46,7 +46,7 @@ def _existing_item(store: Store, loaded: LoadedModel, item_id: str) -> Ints:
 def similar_items(
     recommender: Recommender, item_id: str, user_id: str | None, options: Options, revisions: Revisions
 ) -> Answer:
-    """List the items that are most like this one.
+    """List the items that are most like this one, without those that the user has seen.
 
     Similarity is the user's personal metric if their reports show one. Otherwise it rests on ratings and content.
     """
@@ -62,8 +62,12 @@ def similar_items(
         profile = _score_by_similarity(loaded, item)
 
     target = ListTarget(name=item_id, profile=profile, left_out=[item], source="similar")
+    if user_id:
+        checked_scale(options, revisions)
+        target = with_histories(target, [recommender.history(loaded, user_id, revisions)], options)
+        target = target._replace(likes=item[:0])  # the list is about the item, and not about all that the user likes
     other_fields = {"item_id": item_id, "subset": metric.names if metric else None}
-    return build_answer(loaded, target, options, other_fields)
+    return build_answer(recommender.store, loaded, target, options, other_fields)
 
 
 def _score_by_similarity(loaded: LoadedModel, item: Ints) -> ScoredCatalogue:

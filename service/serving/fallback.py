@@ -9,6 +9,7 @@ from models.core.method import Model, Profile, ScoredCatalogue, lookup
 from models.training import Fitted
 from service.data import scale as scales
 from service.serving.loaded_model import LoadedModel
+from service.serving.search import index as search_index
 from service.store import Store
 from service.training.artifact import Artifact
 from service.training.texts import Texts
@@ -63,6 +64,7 @@ def build(store: Store) -> LoadedModel:
         item_ids=Texts.of([]),
         shown=np.zeros(0, bool),
         columns=[],
+        terms=search_index.build([]),
         user_ids=Texts.of([]),
     )
     revision = store_state.catalogue_revision

@@ -14,6 +14,7 @@ from models.features.taste import TasteSpace
 from models.similarity.index import SimilarityIndex
 from service.data import scale as scales
 from service.data.scale import RatingScale
+from service.serving import segments
 from service.serving.filters.matching import Matcher
 from service.training.artifact import Artifact
 
@@ -61,7 +62,7 @@ class LoadedModel:
             revision=snapshot["catalogue_revision"],
             model=artifact.fitted.model,
             similarity_index=artifact.similarity_index,
-            matcher=Matcher(columns, edits={}, n_items=len(item_ids)),
+            matcher=Matcher((segments.Trained(columns, artifact.terms),), len(item_ids)),
             shown=artifact.shown,
             item_ids=item_ids,
             indexes={item_id: index for index, item_id in enumerate(item_ids)},
@@ -99,8 +100,8 @@ class LoadedModel:
         attributes = [orjson.loads(text) for text in attribute_texts]
         model = self.model.with_items(items, attributes)
         similarity_index = self.similarity_index.with_items(items, attributes) if self.similarity_index else None
-        edits = dict(zip(items.tolist(), attribute_texts, strict=True))
-        matcher = self.matcher.with_edits(edits, len(shown))
+        edits = segments.Edits({self.indexes[item_id]: (item_id, text) for item_id, text, _ in changed})
+        matcher = Matcher(segments.with_edits(self.matcher.segments, edits), len(shown))
         return replace(
             self, revision=revision, model=model, similarity_index=similarity_index, matcher=matcher, shown=shown
         )

@@ -9,6 +9,13 @@ MAX_CANDIDATES = 5000
 MAX_MEMBERS = 50
 MAX_BASKET = 500
 MAX_BOOST = 1000
+LEADING_FACTOR = 100  # a boost by this much puts its matches ahead of all other items
+MAX_BOOSTS = 10
+MAX_PINS = 20
+MAX_LIMITS = 5
+MAX_ATTRIBUTES = 50
+MAX_INTERESTS = 50
+MAX_QUERY = 200
 # These repeat models.ranking.groups, which is too slow to import for `cascade --help`.
 STRATEGIES = ("average", "least-misery", "nash")
 
@@ -18,6 +25,21 @@ class JoinedIds(str):
 
     An id may hold a comma, so only the catalogue can tell which. It equals plain text, so keep it out of cache keys.
     """
+
+
+class Boost(NamedTuple):
+    """A factor for the scores of the items that match a filter."""
+
+    filter: str
+    factor: float = 2.0
+
+
+class Pin(NamedTuple):
+    """A place, counted from 1, for one item or for the best that matches a filter."""
+
+    position: int
+    item_id: str | None = None
+    filter: str | None = None
 
 
 class Options(NamedTuple):
@@ -32,12 +54,18 @@ class Options(NamedTuple):
     only_seen: bool = False
     candidates: tuple[str, ...] | None = None
     basket: tuple[str, ...] = ()
+    interests: tuple[tuple[str, str | float | bool], ...] = ()  # an attribute's name and one of its values
+    query: str | None = None
     boost: str | None = None
     boost_factor: float = 2.0
+    boosts: tuple[Boost, ...] = ()
+    pins: tuple[Pin, ...] = ()
+    limit_per: tuple[tuple[str, int], ...] = ()  # an attribute's name, and the most items with one value of it
     diversity: float = 0.0
     explore: float = 0.0
     seed: int = 0
     explain: bool = False
+    attributes: tuple[str, ...] = ()
     model: int | None = None
 
     @property

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from models.ranking.groups import Group
 from models.ranking.ordering import Tier
 from service.data import scale
-from service.serving import lists, response, targets, unsaved_rows
+from service.serving import item_attributes, lists, response, targets, unsaved_rows
 from service.serving.loaded_model import LoadedModel
 from service.serving.model_cache import ModelCache
 from service.serving.options import Options
@@ -42,6 +42,7 @@ class _CacheEntry(NamedTuple):
 
 
 def build_answer(
+    store: Store,
     loaded: LoadedModel,
     target: ListTarget,
     options: Options,
@@ -54,7 +55,10 @@ def build_answer(
     if isinstance(target.profile, Group):
         members = dict(zip(other_fields["user_ids"], target.profile.members, strict=True))
         response.add_member_ratings(loaded, members, page, items)
-    personal = not target.profile.fallback and bool(items) and bool(page.listed.tiers[0] != Tier.POPULAR)
+    if options.attributes:
+        item_attributes.add(store, items, options.attributes)
+    first_tier = next((tier for tier in page.listed.tiers.tolist() if tier != Tier.PINNED), Tier.POPULAR)
+    personal = not target.profile.fallback and first_tier != Tier.POPULAR
     body = orjson.dumps({**other_fields, "model_version": loaded.version, "items": items})
     return Answer(body, personal, loaded.version, stored_user)
 
@@ -110,7 +114,9 @@ class Recommender:
             return
         if options.candidates is not None or options.exclude or options.basket:  # these would make the key large
             return
-        size = len(answer.json) + len(options.filter or "") + len(options.boost or "") + _OVERHEAD_BYTES
+        if options.interests:  # in a key, TRUE would equal 1
+            return
+        size = len(answer.json) + len(repr(tuple(options))) + _OVERHEAD_BYTES
         if size >= _MAX_ENTRY_BYTES:
             return
         body = bytes(memoryview(answer.json))  # a copy, because orjson's bytes hold on to their whole buffer
@@ -146,7 +152,7 @@ class Recommender:
             stored = unsaved_rows.add(stored, posted, current_scale)
         name = user_id or "".join(sorted([*(row["item_id"] for row in posted), *options.basket]))
         target = targets.for_user(loaded, name, UserHistory.of(loaded, stored, current_scale), options)
-        return build_answer(loaded, target, options, {**other_fields, "user_id": user_id}, stored_user)
+        return build_answer(self.store, loaded, target, options, {**other_fields, "user_id": user_id}, stored_user)
 
     def for_group(self, user_ids: Sequence[str], strategy: str, options: Options, revisions: Revisions) -> Answer:
         """Return one list for several users. `strategy` says how their scores are combined."""
@@ -155,7 +161,7 @@ class Recommender:
         checked_scale(options, revisions)
         members = [self.history(loaded, user_id, revisions) for user_id in member_ids]
         target = targets.for_group(loaded, "".join(sorted(member_ids)), members, strategy, options)
-        return build_answer(loaded, target, options, {"user_ids": member_ids, "strategy": strategy})
+        return build_answer(self.store, loaded, target, options, {"user_ids": member_ids, "strategy": strategy})
 
     def predict(self, pairs: Sequence[Mapping[str, str]], revisions: Revisions) -> dict[str, Any]:
         """Predict the rating of each pair of a user and an item.

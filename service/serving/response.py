@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from models.core.data import Floats, Ints
 from models.core.method import Explanation, Profile
 from models.ranking.ordering import Tier
@@ -19,7 +21,7 @@ def describe(loaded: LoadedModel, target: ListTarget, page: Page, options: Optio
     """Return the `items` of a response."""
     listed = page.listed
     own_source = target.profile.fallback or target.source or loaded.method
-    sources = (own_source, "outside-taste", "popular", "explore")  # in the order of `Tier`
+    sources = (own_source, "outside-taste", "popular", "explore", "pinned")  # in the order of `Tier`
     scores = _rounded(listed.scores, _SCORE_DECIMALS)
     ratings = predicted_ratings(loaded, target.profile, listed.items)
     items = [
@@ -70,8 +72,8 @@ def _rounded(values: Floats, decimals: int) -> list[float]:
 
 
 def _explanations(loaded: LoadedModel, profile: Profile, page: Page) -> list[dict[str, Any]]:
-    """Return each listed item's explanation. It is empty for a popular item that only fills the list."""
-    scored = page.listed.items[page.listed.tiers != Tier.POPULAR]
+    """Return each listed item's explanation. It is empty for a pinned item, and for one that only fills the list."""
+    scored = page.listed.items[~np.isin(page.listed.tiers, [Tier.POPULAR, Tier.PINNED])]
     by_item = {}
     if len(scored):
         by_item = dict(zip(scored.tolist(), profile.explain(scored), strict=True))

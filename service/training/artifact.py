@@ -9,6 +9,7 @@ from models.methods.baselines.popularity import trend
 from models.similarity.index import SimilarityIndex, fit_similarity_index
 from models.training import Fitted
 from service.serving.filters import index
+from service.serving.search import index as search_index
 from service.store import Store
 from service.training.snapshot import Snapshot
 from service.training.texts import Texts
@@ -28,6 +29,7 @@ class Artifact(Part):
     item_ids: Texts
     shown: Bools
     columns: list[index.Column]  # for filters
+    terms: search_index.TermIndex
     user_ids: Texts
 
     @classmethod
@@ -39,7 +41,8 @@ class Artifact(Part):
             trend=trend(source.data, _TREND_HALF_LIFE),
             item_ids=Texts.of(source.item_ids),
             shown=source.shown,
-            columns=index.build(enumerate(source.data.item_attributes)),
+            columns=index.build(enumerate(source.data.item_attributes), source.item_ids),
+            terms=search_index.build(enumerate(source.data.item_attributes)),
             user_ids=Texts.of(source.user_ids),
         )
 

@@ -1,12 +1,13 @@
 """Items. Every change takes the next catalogue revision, so that workers can ask for what they have missed."""
 
 from collections.abc import Collection, Container, Sequence
+from functools import cache
 
 import sqlalchemy as sa
 
 from cascade_errors import NotFoundError
-from storage.db.database import Row, upsert
-from storage.db.incoming import Incoming, declare, is_among
+from storage.db.database import Database, Query, Row, upsert
+from storage.db.incoming import Incoming, declare, is_among, is_listed, listed
 from storage.operations import state
 from storage.schema.tables import Id, items
 
@@ -75,11 +76,11 @@ def _upsert(connection: sa.Connection, incoming: Incoming, revision: int, is_who
     return connection.execute(insert.execution_options(preserve_rowcount=True), incoming.params).rowcount
 
 
-def hide_missing(connection: sa.Connection, listed: Container[str]) -> int:
+def hide_missing(connection: sa.Connection, catalogue: Container[str]) -> int:
     """Hide the items that a whole catalogue does not list, until another does. Return their number."""
     revision = _next_revision(connection)
     present = connection.scalars(sa.select(items.c.item_id).where(~items.c.missing, ~items.c.deleted))
-    absent = [item_id for item_id in present if item_id not in listed]
+    absent = [item_id for item_id in present if item_id not in catalogue]
     if absent:
         is_absent, params = is_among(connection.dialect, items.c.item_id, absent)
         connection.execute(items.update().where(is_absent).values(missing=True, revision=revision), params)
@@ -113,9 +114,19 @@ def get(connection: sa.Connection, item_id: str) -> Row:
 
 def attributes_of(connection: sa.Connection, item_ids: Collection[str]) -> dict[str, str]:
     """Return the attributes of those of these items that are stored, by id."""
-    is_wanted, params = is_among(connection.dialect, items.c.item_id, item_ids)
-    query = sa.select(items.c.item_id, items.c.attributes).where(is_wanted)
-    return dict(connection.execute(query, params).all())
+    dialect = connection.dialect
+    return dict(connection.execute(_attributes_query(dialect), {"item_ids": listed(dialect, item_ids)}).all())
+
+
+def fetch_attributes(db: Database, item_ids: Collection[str]) -> dict[str, str]:
+    """Do as `attributes_of` does, by a statement that is compiled once, as lists need it."""
+    dialect = db.engine.dialect
+    return dict(db.fetch(_attributes_query(dialect), item_ids=listed(dialect, item_ids)))
+
+
+@cache
+def _attributes_query(dialect: sa.Dialect) -> Query:
+    return sa.select(items.c.item_id, items.c.attributes).where(is_listed(dialect, items.c.item_id, "item_ids"))
 
 
 def delete(connection: sa.Connection, item_id: str) -> None:

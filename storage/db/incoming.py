@@ -40,13 +40,20 @@ def batch(dialect: sa.Dialect, table: sa.Table, rows: Sequence[Sequence[object]]
 
 
 def is_among(
-    dialect: sa.Dialect, column: sa.Column[str], values: Collection[str]
+    dialect: sa.Dialect, column: sa.ColumnElement[str], values: Collection[str]
 ) -> tuple[sa.ColumnElement[bool], dict[str, Any]]:
     """Return the condition that a column has one of these values, and the parameters that it needs.
 
     Unlike a plain IN, it takes any number of values. SQLite binds thousands of named parameters in quadratic time.
     """
     return is_listed(dialect, column, "among"), {"among": listed(dialect, values)}
+
+
+def ids_among(connection: sa.Connection, query: sa.Select[Any], ids: Collection[str]) -> set[str]:
+    """Return those of these ids that the query has in its column `id`."""
+    column = query.selected_columns.id
+    is_wanted, params = is_among(connection.dialect, column, ids)
+    return set(connection.scalars(query.with_only_columns(column).where(is_wanted), params))
 
 
 def is_listed(dialect: sa.Dialect, column: sa.ColumnElement[str], name: str) -> sa.ColumnElement[bool]:

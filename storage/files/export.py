@@ -26,12 +26,15 @@ Frames = Iterable[pl.DataFrame]
 Writer = Callable[[BinaryIO, Iterator[pl.DataFrame]], None]
 
 
-def write_frames(target: Target, frames: Frames, schema: Mapping[str, Any]) -> int:
+def write_frames(target: Target, frames: Frames, schema: Mapping[str, Any], json_column: str | None = None) -> int:
     """Write the schema's columns, and return the number of rows.
 
-    A path's suffix names the format. A stream gets CSV.
+    A path's suffix names the format. A stream gets CSV. The texts of `json_column` stand as objects in JSON Lines.
     """
-    return _write(target, frames, schema, _WRITERS)
+    writers = _WRITERS
+    if json_column and json_column in schema:
+        writers = _WRITERS | {".jsonl": partial(_write_nested_jsonl, json_column)}
+    return _write(target, frames, schema, writers)
 
 
 def write_ratings(target: Target, frames: Frames) -> int:
@@ -50,8 +53,7 @@ def write_entities(target: Target, kind: Literal["items", "users"], frames: Fram
     if kind == "items":
         schema["hidden"] = pl.Boolean
     renamed = (frame.rename({"id": id_field}) for frame in frames)
-    writers = _WRITERS | {".jsonl": _write_entities_jsonl}
-    return _write(target, renamed, schema, writers)
+    return write_frames(target, renamed, schema, json_column="attributes")
 
 
 def write_rejects(path: Path, parsed: ParsedFile) -> int:
@@ -138,11 +140,11 @@ def _write_jsonl(stream: BinaryIO, frames: Iterator[pl.DataFrame]) -> None:
         stream.write(frame.write_ndjson().encode())
 
 
-def _write_entities_jsonl(stream: BinaryIO, frames: Iterator[pl.DataFrame]) -> None:
-    """Write JSON Lines in which the attributes, which are JSON text already, stand as an object."""
+def _write_nested_jsonl(json_column: str, stream: BinaryIO, frames: Iterator[pl.DataFrame]) -> None:
+    """Write JSON Lines in which one column, which is JSON text already, stands as an object."""
     for frame in frames:
         for row in frame.iter_rows(named=True):
-            row["attributes"] = orjson.Fragment(row["attributes"])
+            row[json_column] = orjson.Fragment(row[json_column])
             stream.write(orjson.dumps(row) + b"\n")
 
 

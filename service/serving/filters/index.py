@@ -4,7 +4,8 @@ import hashlib
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,10 +13,19 @@ from models.core.data import Attributes, Floats, Ints
 from models.core.parts import Part
 from service.training.texts import Texts
 
+ITEM_ID = "item_id"
+
 _MAX_KEY_CHARACTERS = 100
 _MAX_SET_LENGTH = 100
 
 ItemsByValue = dict[Any, list[int]]
+
+
+class Key(NamedTuple):
+    """A value as the index holds it."""
+
+    kind: str  # "text", "boolean" or "number". Only values of one kind are compared
+    value: Any
 
 
 class Numbers(Part):
@@ -52,10 +62,22 @@ class Postings(Part):
     starts: Ints
     items: Ints
 
-    def find(self, operator: str, value: Any) -> Ints:
-        """Return the items that have a value which is =, <, <=, > or >= this one."""
+    def values_of(self, item: int) -> list[Any]:
+        """Return the values that this item has."""
+        items, positions = self._by_item
+        first, end = items.searchsorted(np.array([item, item + 1], np.int32))
+        return [self.values[position] for position in positions[first:end].tolist()]
+
+    @cached_property
+    def _by_item(self) -> tuple[Ints, Ints]:
+        """The entries in the order of items: each one's item, and the position of its value."""
+        positions = np.repeat(np.arange(len(self.values), dtype=np.int32), np.diff(self.starts))
+        order = np.argsort(self.items, kind="stable")
+        return self.items[order], positions[order]
+
+    def find(self, operator: str, key: Any) -> Ints:
+        """Return the items that have a value which is =, <, <=, > or >= that of a `Key`."""
         values: Any = self.values
-        key = _key(value)
         first = 0
         end = len(values)
         if operator in ("=", ">="):
@@ -76,26 +98,35 @@ class Column(Part):
     items: Ints  # all that have the attribute
     postings: dict[str, Postings]  # by kind of value
 
-
-def kind_of(value: Any) -> str:
-    """Return "text", "boolean" or "number". Only values of one kind are compared."""
-    if isinstance(value, str):
-        return "text"
-    if isinstance(value, bool):
-        return "boolean"
-    return "number"
+    def find(self, operator: str, key: Key) -> Ints:
+        """Return the items that have a value which stands in this relation to the key."""
+        postings = self.postings.get(key.kind)
+        return postings.find(operator, key.value) if postings else self.items[:0]
 
 
-def build(catalogue: Iterable[tuple[int, Attributes]]) -> list[Column]:
-    """Return a column for each attribute, from pairs of an item and its attributes."""
+def key_of(value: Any) -> Key:
+    """Return a value's key. A long text is cut short, and a hash keeps it apart from others."""
+    if not isinstance(value, str):
+        return Key("boolean" if isinstance(value, bool) else "number", value)
+    if len(value) > _MAX_KEY_CHARACTERS:
+        digest = hashlib.blake2b(value.encode(), digest_size=8).hexdigest()
+        value = value[:_MAX_KEY_CHARACTERS] + digest
+    return Key("text", value)
+
+
+def build(catalogue: Iterable[tuple[int, Attributes]], item_ids: Sequence[str]) -> list[Column]:
+    """Return a column for each attribute and one for the ids, from pairs of an item and its attributes.
+
+    An item's own attribute `item_id` takes the place of its id.
+    """
     items_by_name: dict[str, list[int]] = defaultdict(list)
     by_name_and_kind: dict[str, dict[str, ItemsByValue]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    for item, attributes in catalogue:
-        for name, attribute in attributes.items():
+    for (item, attributes), item_id in zip(catalogue, item_ids, strict=True):
+        for name, attribute in {ITEM_ID: item_id, **attributes}.items():
             items_by_name[name].append(item)
             for value in _comparable_values(attribute):
-                items_by_value = by_name_and_kind[name][kind_of(value)]
-                items_by_value[_key(value)].append(item)
+                kind, key = key_of(value)
+                by_name_and_kind[name][kind][key].append(item)
 
     columns = []
     for name, items in items_by_name.items():
@@ -116,14 +147,6 @@ def _comparable_values(attribute: Any) -> list[Any]:
     if len(attribute) <= _MAX_SET_LENGTH and all(type(number) is int for number in attribute):
         return attribute
     return []
-
-
-def _key(value: Any) -> Any:
-    """Return the value as the index holds it. A long text is cut short, and a hash keeps it apart from others."""
-    if not isinstance(value, str) or len(value) <= _MAX_KEY_CHARACTERS:
-        return value
-    digest = hashlib.blake2b(value.encode(), digest_size=8).hexdigest()
-    return value[:_MAX_KEY_CHARACTERS] + digest
 
 
 def _to_postings(items_by_value: ItemsByValue) -> Postings:

@@ -1,17 +1,17 @@
 """Find the items of a catalogue that match a filter."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
 import numpy as np
-import orjson
 
 from cascade_errors import InvalidError
 from models.core.data import Bools, Ints
-from service.serving.filters import grammar, index
+from service.serving.filters import grammar
 from service.serving.filters.grammar import And, Attribute, Comparison, Condition, IsNull, Not, Or
-from service.serving.filters.index import Column
+from service.serving.filters.index import Column, Key, key_of
+from service.serving.segments import Segment
 
 _MAX_CACHED_MASKS = 64
 _MAX_NAMES_IN_ERROR = 20
@@ -19,19 +19,11 @@ _MAX_NAMES_IN_ERROR = 20
 
 @dataclass(frozen=True)
 class Matcher:
-    """Evaluates filters on one revision of the catalogue.
+    """Evaluates filters, and looks up attributes' values, on one revision of the catalogue."""
 
-    It reads the index that was built at training. Items that were edited since have a small index of their own.
-    """
-
-    trained_columns: Mapping[str, Column]
-    edits: Mapping[int, str]  # attributes as JSON, by item
+    segments: tuple[Segment, ...]
     n_items: int
     _cached_masks: dict[str, Bools] = field(default_factory=dict)
-
-    def with_edits(self, edits: Mapping[int, str], n_items: int) -> "Matcher":
-        """Return the matcher for the revision that these further edits lead to."""
-        return Matcher(self.trained_columns, {**self.edits, **edits}, n_items)
 
     def match(self, text: str, option: str) -> Bools:
         """Mark the items that match. The result is cached, and must not be changed.
@@ -50,14 +42,32 @@ class Matcher:
         self._cached_masks[text] = mask
         return mask
 
-    @cached_property
-    def _edited_items(self) -> Ints:
-        return np.fromiter(self.edits, np.intp)
+    def with_value(self, name: str, key: Key) -> Bools:
+        """Mark the items that have this value or tag."""
+        return self._mark(name, lambda column: [column.find("=", key)])
+
+    def values_of(self, item: int, name: str) -> set[Key]:
+        """Return the item's value of this attribute, or its tags."""
+        column = self.segments[self._segment_of_item[item]].columns.get(name)
+        by_kind = column.postings if column else {}
+        return {Key(kind, value) for kind, postings in by_kind.items() for value in postings.values_of(item)}
+
+    def check_attribute(self, name: str, option: str | None = None) -> None:
+        """Refuse an attribute that no item has, which is most likely misspelt."""
+        if not self._columns(name):
+            names = sorted({name for segment in self.segments for name in segment.columns})
+            listed = ", ".join(names[:_MAX_NAMES_IN_ERROR]) or "none"
+            raise InvalidError(f"no item has the attribute {name!r}; attributes: {listed}", option)
 
     @cached_property
-    def _edited_columns(self) -> dict[str, Column]:
-        columns = index.build((item, orjson.loads(text)) for item, text in self.edits.items())
-        return {column.name: column for column in columns}
+    def _segment_of_item(self) -> Ints:
+        numbers = np.zeros(self.n_items, np.int8)
+        for number, segment in enumerate(self.segments):
+            numbers[segment.edited] = number
+        return numbers
+
+    def _columns(self, name: str) -> list[Column]:
+        return [segment.columns[name] for segment in self.segments if name in segment.columns]
 
     def _where(self, condition: Condition, outcome: bool) -> Bools:
         """Mark the items for which the condition has this outcome.
@@ -78,54 +88,37 @@ class Matcher:
                 self._check_exists(attribute)
                 present = self._having(attribute)
                 return ~present if outcome else present
-            case Comparison(attribute):
+            case Comparison(attribute, operator, values):
                 self._check_exists(attribute)
                 self._check_kinds(condition)
-                matching = self._mark(attribute, lambda column: _find(column, condition))
+                keys = [key_of(value) for value in values]
+                matching = self._mark(attribute.name, lambda column: [column.find(operator, key) for key in keys])
                 return matching if outcome else self._having(attribute) & ~matching
 
     def _having(self, attribute: Attribute) -> Bools:
-        return self._mark(attribute, lambda column: [column.items])
+        return self._mark(attribute.name, lambda column: [column.items])
 
-    def _mark(self, attribute: Attribute, select: Callable[[Column], list[Ints]]) -> Bools:
-        """Mark the items that `select` finds in the attribute's columns. An edit overrides what training saw."""
+    def _mark(self, name: str, select: Callable[[Column], list[Ints]]) -> Bools:
+        """Mark the items that `select` finds in the attribute's columns."""
         mask = np.zeros(self.n_items, bool)
-        if attribute.name in self.trained_columns:
-            for items in select(self.trained_columns[attribute.name]):
-                mask[items] = True
-        mask[self._edited_items] = False
-        if attribute.name in self._edited_columns:
-            for items in select(self._edited_columns[attribute.name]):
-                mask[items] = True
+        for segment in self.segments:
+            mask[segment.edited] = False
+            if name in segment.columns:
+                for items in select(segment.columns[name]):
+                    mask[items] = True
         return mask
 
     def _check_exists(self, attribute: Attribute) -> None:
-        """Refuse an attribute that no item has, which is most likely misspelt."""
-        if attribute.name in self.trained_columns or attribute.name in self._edited_columns:
-            return
-        names = sorted({*self.trained_columns, *self._edited_columns})
-        listed = ", ".join(names[:_MAX_NAMES_IN_ERROR]) or "none"
-        message = f"no item has the attribute {attribute.name!r}; attributes: {listed}"
-        raise grammar.error_at(attribute.position, message)
+        try:
+            self.check_attribute(attribute.name)
+        except InvalidError as error:
+            raise grammar.error_at(attribute.position, error.message) from None
 
     def _check_kinds(self, comparison: Comparison) -> None:
         """Refuse a value of a kind that the attribute never has, such as a text where it holds numbers."""
         name, position = comparison.attribute
-        kinds: set[str] = set()
-        for columns in (self.trained_columns, self._edited_columns):
-            if name in columns:
-                kinds.update(columns[name].postings)
+        kinds = {kind for column in self._columns(name) for kind in column.postings}
         for value in comparison.values:
-            if kinds and index.kind_of(value) not in kinds:
+            if kinds and key_of(value).kind not in kinds:
                 listed = " and ".join(sorted(kinds))
                 raise grammar.error_at(position, f"{name!r} holds {listed} values, unlike {value!r}")
-
-
-def _find(column: Column, comparison: Comparison) -> list[Ints]:
-    """Return the column's matching items, in an array for each of the comparison's values."""
-    found = []
-    for value in comparison.values:
-        postings = column.postings.get(index.kind_of(value))
-        if postings:
-            found.append(postings.find(comparison.operator, value))
-    return found

@@ -7,7 +7,7 @@ from pathlib import Path
 from tests.support.clients import COMMAND
 from tests.support.machine import free_port
 
-RECIPES = Path(__file__).parents[3] / "docs/recipes.md"
+RECIPES = Path(__file__).parents[3] / "docs/lists.md"
 
 
 def shell(script, **variables):

@@ -1,0 +1,1 @@
+"""Search in the items' text attributes, from an inverted index in memory."""
