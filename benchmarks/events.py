@@ -22,6 +22,7 @@ from benchmarks.deployment import CASCADE, MIB, Deployment, median_ms, print_tab
 
 SIZE = shop.SIZES["medium"]
 HEAVY_EVENTS = 1_000_000
+HEAVY_ITEMS = 100_000
 ROUNDS = 5
 
 
@@ -31,7 +32,7 @@ def write_events(folder: Path) -> None:
     event = pl.col("rating").replace_strict({1: "skip", 2: "view", 3: "view", 4: "cart", 5: "purchase"})
     ratings.select("user_id", "item_id", "timestamp", event=event).write_csv(folder / "events.csv")
 
-    items = np.random.default_rng(0).integers(SIZE.items // 2, size=HEAVY_EVENTS)
+    items = np.random.default_rng(0).integers(HEAVY_ITEMS, size=HEAVY_EVENTS)
     times = 1_650_000_000 + 30 * np.arange(HEAVY_EVENTS)
     stream = pl.DataFrame({"user_id": "stream", "item_id": items, "timestamp": times, "event": "play"})
     stream.with_columns(item_id=pl.format("p{}", "item_id")).write_csv(folder / "heavy.csv")
@@ -86,6 +87,9 @@ def time_heavy_user(deployment: Deployment, folder: Path) -> dict[str, float]:
             figures[f"An event of {name}, ms"] = median_ms(post)
             figures[f"A list for {name}, ms"] = median_ms(ask)
             figures[f"With `only_seen`, for {name}, ms"] = median_ms(lambda n, ask=ask: ask(n, "&only_seen=true"))
+        figures["A page of ratings of the user with a million events, ms"] = median_ms(
+            lambda n: deployment.call("GET", "/users/stream/ratings")
+        )
     return figures
 
 

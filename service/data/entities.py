@@ -11,7 +11,7 @@ from cascade_errors import NotFoundError
 from service.data import attribute_updates, user_changes
 from service.data.attribute_updates import Update
 from service.store import Store
-from storage.data import items, users
+from storage.data import aliases, items, users
 from storage.db import incoming, paging
 from storage.values.attribute_types import count_types, usual_types
 from storage.values.attributes import encode_attributes
@@ -43,18 +43,17 @@ def upsert(store: Store, kind: Kind, posted: Sequence[Mapping[str, Any]], replac
     A field or an attribute that a row leaves out stays as it is, and a null removes an attribute. With `replace`, a
     row's `attributes` take the place of all the stored ones. Where two rows set the same thing, the later counts.
     """
-    bodies = _by_id(kind, posted, replace)
     with store.write() as connection:
-        kind.storage.lock(connection)
+        bodies = _by_id(kind, _lock_rows(connection, kind, posted), replace)
         changed = _store(connection, kind, bodies, replace, may_retype=replace)
     return {"received": len(posted), "changed": changed}
 
 
 def patch_batch(store: Store, kind: Kind, posted: Sequence[Mapping[str, Any]]) -> dict[str, int]:
     """Do as `upsert` does, but create nothing. Raises NotFoundError for the first row whose id is unknown."""
-    bodies = _by_id(kind, posted, replace=False)
     with store.write() as connection:
-        kind.storage.lock(connection)
+        posted = _lock_rows(connection, kind, posted)
+        bodies = _by_id(kind, posted, replace=False)
         known = incoming.ids_among(connection, kind.storage.LISTED, bodies)
         for position, row in enumerate(posted):
             if row[kind.id_field] not in known:
@@ -79,7 +78,7 @@ def replace(store: Store, kind: Kind, entity_id: str, body: Mapping[str, Any]) -
     """Create or overwrite one entity, and return it. A field that `body` leaves out takes its default."""
     fields = {"attributes": {}, "hidden": False, **body}
     with store.write() as connection:
-        kind.storage.lock(connection)
+        (entity_id,) = _lock(connection, kind, [entity_id])
         _store(connection, kind, {entity_id: fields}, replace=True)
         return kind.describe(kind.storage.get(connection, entity_id))
 
@@ -87,7 +86,7 @@ def replace(store: Store, kind: Kind, entity_id: str, body: Mapping[str, Any]) -
 def patch(store: Store, kind: Kind, entity_id: str, body: Mapping[str, Any]) -> dict[str, Any]:
     """Change the given attributes, keep the others, and return the entity. A null removes an attribute."""
     with store.write() as connection:
-        kind.storage.lock(connection)
+        (entity_id,) = _lock(connection, kind, [entity_id])
         kind.storage.get(connection, entity_id)  # raises if there is none
         _store(connection, kind, {entity_id: body}, replace=False)
         return kind.describe(kind.storage.get(connection, entity_id))
@@ -114,6 +113,18 @@ def delete(store: Store, kind: Kind, entity_id: str) -> None:
     with store.write() as connection:
         items.lock(connection)
         attribute_updates.delete_item(connection, entity_id)
+
+
+def _lock(connection: Any, kind: Kind, entity_ids: Sequence[str]) -> list[str]:
+    """Keep out other writers of attributes, and merges. Return the ids, with each alias replaced by its user."""
+    kind.storage.lock(connection)
+    targets = aliases.targets(connection, entity_ids) if kind is USERS else {}
+    return [targets.get(entity_id, entity_id) for entity_id in entity_ids]
+
+
+def _lock_rows(connection: Any, kind: Kind, posted: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    entity_ids = _lock(connection, kind, [row[kind.id_field] for row in posted])
+    return [{**row, kind.id_field: entity_id} for row, entity_id in zip(posted, entity_ids, strict=True)]
 
 
 def _store(

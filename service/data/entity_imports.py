@@ -17,7 +17,7 @@ from service.data.entities import KINDS
 from service.jobs.progress import Progress
 from service.store import Store
 from storage import files
-from storage.data import attribute_counts, items, users
+from storage.data import aliases, attribute_counts, items, users
 from storage.db import bulk
 from storage.files import ReadOptions
 from storage.files.columns import lists
@@ -86,12 +86,13 @@ def import_entities(
     if counts["changed"] >= BATCH_ROWS:
         with store.connect() as connection:
             bulk.vacuum(connection, tables.items, tables.users)
-    return imports.summary(parsed, rows) | counts
+    return imports.summary(parsed, len(rows)) | counts
 
 
 def _store_users(connection: Any, updates: Sequence[Update], types: Mapping[str, str]) -> dict[str, int]:
-    """Store users and return the counts. A file's rows have no dates, so they bring back no deleted user."""
-    deleted = users.deleted_among(connection, [update.id for update in updates])
+    """Store users and return the counts. A file's rows have no dates, so they bring back no deleted or merged user."""
+    user_ids = [update.id for update in updates]
+    deleted = users.deleted_among(connection, user_ids) | aliases.targets(connection, user_ids).keys()
     wanted = [update for update in updates if update.id not in deleted]
     changed = attribute_updates.apply(connection, users, wanted, types)
     return {"changed": changed, "skipped_as_deleted": len(deleted)}

@@ -1,35 +1,13 @@
-"""The steps that the import of any file takes: refusing or setting aside bad rows, staging, and the summary."""
+"""The steps that the import of any file takes: refusing or setting aside bad rows, and the summary."""
 
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from cascade_errors import InvalidError
-from service.jobs.progress import Progress
-from service.store import Store
 from storage import files
-from storage.db import incoming
 from storage.files import ParsedFile
 
 _SHOWN_BAD_ROWS = 5
-
-# Where each phase starts on the progress bar. Reading starts at 0.
-_STAGING = 0.2
-_STORING = 0.7
-
-
-def staged(
-    store: Store, table: Any, rows: pl.DataFrame, progress: Progress
-) -> AbstractContextManager[tuple[Any, incoming.Incoming]]:
-    """Copy the rows to a temporary table, and lend them with a connection in the transaction that is to merge them."""
-
-    def report(share: float) -> None:
-        stage = "staging" if share < 1 else "storing"
-        progress(_STAGING + share * (_STORING - _STAGING), stage)
-
-    return incoming.staged(store, table, rows, report)
 
 
 def set_aside_or_refuse(parsed: ParsedFile, rejects: Path | None) -> None:
@@ -53,11 +31,11 @@ def describe_bad_rows(parsed: ParsedFile) -> str:
     return "\n".join([message, *parsed.advice])
 
 
-def summary(parsed: ParsedFile, distinct_rows: pl.DataFrame) -> dict[str, Any]:
+def summary(parsed: ParsedFile, n_distinct: int) -> dict[str, Any]:
     """Return what every import reports."""
     return {
         "rows": len(parsed.rows),
-        "duplicates": len(parsed.rows) - len(distinct_rows),
+        "duplicates": len(parsed.rows) - n_distinct,
         "rejected": len(parsed.rejects),
         "file": parsed.notes,
     }

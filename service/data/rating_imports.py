@@ -34,8 +34,9 @@ def import_ratings(
     """
     with store.connect() as connection:
         stored_scale = state.read(connection).scale
-        # Ratings that were posted under the default scale have settled it too.
-        is_settled = bool(ends or stored_scale or ratings.extremes(connection))
+        contents = ratings.contents(connection)
+    # Ratings that were posted under the default scale have settled it too.
+    is_settled = bool(ends or stored_scale or contents.has_ratings)
     scale = scales.of(stored_scale)
     strengths = EventNames(scale.events, options.events).strengths
     scale = scale.changed(events=strengths)
@@ -54,14 +55,17 @@ def import_ratings(
         scale = scale.changed(inferred_ends, like)
 
     save_scale = bool(ends or inferred_ends or strengths or like is not None)
-    counts = {}
+    n_distinct = 0
+    counts: dict[str, int] = {}
     if not parsed.rows.is_empty():  # a file may hold nothing but returns
         # Beside a column of events, as in an export, a blank rating is a like on purpose.
         likes_yield = "rating" in parsed.notes["columns"] and "event" not in parsed.notes["columns"]
-        counts = rating_frames.store_frame(store, parsed.rows, scale, progress, save_scale, replace, likes_yield)
+        n_distinct, counts = rating_frames.store_frame(
+            store, parsed.rows, contents, scale, progress, save_scale, replace, likes_yield
+        )
     elif save_scale:
         scales.change(store, ends, like, strengths)
-    summary = imports.summary(parsed, parsed.rows) | counts
+    summary = imports.summary(parsed, n_distinct) | counts
     return summary | {"scale": asdict(scale) | {"inferred": inferred_ends is not None}}
 
 

@@ -55,10 +55,10 @@ def _describe(row: Any) -> dict[str, Any]:
 
 
 def expire(store: Store) -> None:
-    """Drop old lists and impressions, a few at a time so that other writers get their turn. The days' figures stay."""
+    """Drop old lists, impressions and replaced ratings, a few at a time so that other writers get their turn."""
     first_kept_day = _today() - store.settings.monitor_days
     _drain(store, served_lists.any_before, served_lists.drop_some_before, first_kept_day)
-    _drain(store, events.any_impression_before, events.drop_some_impressions_before, first_kept_day * timestamps.DAY)
+    _drain(store, events.any_expired, events.drop_some_expired, first_kept_day * timestamps.DAY)
 
 
 def _drain(store: Store, any_before: Callable[..., bool], drop_some_before: Callable[..., None], limit: int) -> None:

@@ -14,6 +14,7 @@ from service.serving import item_attributes, lists, response, targets
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
 from service.serving.recommender import Recommender, checked_scale
+from service.serving.seen_cache import SeenByEvent
 from service.serving.user_history import UserHistory
 from service.store import Store
 from service.training import cluster
@@ -45,7 +46,10 @@ def write_all(recommender: Recommender, options: Options, target: Path | BinaryI
         columns["attributes"] = str
     schema = pl.Schema(columns)
 
-    jobs = ((loaded, scale, options, block) for block in _read_blocks(store))
+    def seen_earlier(block: dict[str, StoredHistory]) -> list[SeenByEvent]:
+        return [recommender.seen_cache.get(loaded, revisions.generation, each.progress) for each in block.values()]
+
+    jobs = ((loaded, scale, options, block, seen_earlier(block)) for block in _read_blocks(store))
     with cluster.on_cluster(store.settings):
         blocks = parallel_map(_recommend_block, jobs, "processes" if n_users >= _MIN_USERS_FOR_PROCESSES else None)
         if options.attributes:
@@ -68,12 +72,16 @@ def _read_blocks(store: Store) -> Iterator[dict[str, StoredHistory]]:
 
 
 def _recommend_block(
-    loaded: LoadedModel, scale: RatingScale, options: Options, block: dict[str, StoredHistory]
+    loaded: LoadedModel,
+    scale: RatingScale,
+    options: Options,
+    block: dict[str, StoredHistory],
+    seen_earlier: list[SeenByEvent],
 ) -> list[OutputRow]:
     """Return the file's rows for these users."""
     rows = []
-    for user_id, stored in block.items():
-        target = targets.for_user(loaded, user_id, UserHistory.of(loaded, stored, scale), options)
+    for (user_id, stored), seen in zip(block.items(), seen_earlier, strict=True):
+        target = targets.for_user(loaded, user_id, UserHistory.of(loaded, stored, scale, seen), options)
         page = lists.page(loaded, target, options)
         items = response.describe(loaded, target, page, options)
         for rank, item in enumerate(items, options.offset + 1):

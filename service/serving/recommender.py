@@ -15,6 +15,7 @@ from service.serving import item_attributes, lists, response, targets, unsaved_r
 from service.serving.loaded_model import LoadedModel
 from service.serving.model_cache import ModelCache
 from service.serving.options import Options
+from service.serving.seen_cache import SeenCache
 from service.serving.targets import ListTarget
 from service.serving.user_history import UserHistory
 from service.store import Store
@@ -80,6 +81,7 @@ class Recommender:
     def __init__(self, store: Store, warm: bool = True) -> None:
         self.store = store
         self.model_cache = ModelCache(store, warm)
+        self.seen_cache = SeenCache(store)
         self._answers = LRUCache[Hashable, _CacheEntry](_CACHE_BYTES, lambda entry: entry.size)
         self._answers_lock = threading.Lock()
 
@@ -151,7 +153,7 @@ class Recommender:
         if posted:
             stored = unsaved_rows.add(stored, posted, current_scale)
         name = user_id or "".join(sorted([*(row["item_id"] for row in posted), *options.basket]))
-        target = targets.for_user(loaded, name, UserHistory.of(loaded, stored, current_scale), options)
+        target = targets.for_user(loaded, name, self._indexed(loaded, stored, revisions), options)
         return build_answer(self.store, loaded, target, options, {**other_fields, "user_id": user_id}, stored_user)
 
     def for_group(self, user_ids: Sequence[str], strategy: str, options: Options, revisions: Revisions) -> Answer:
@@ -188,4 +190,8 @@ class Recommender:
 
     def history(self, loaded: LoadedModel, user_id: str, revisions: Revisions) -> UserHistory:
         """Read a user's history from the store, with this model's item indexes."""
-        return UserHistory.of(loaded, histories.of_user(self.store, user_id), scale.parse(revisions.scale))
+        return self._indexed(loaded, histories.of_user(self.store, user_id), revisions)
+
+    def _indexed(self, loaded: LoadedModel, stored: histories.StoredHistory, revisions: Revisions) -> UserHistory:
+        seen_earlier = self.seen_cache.get(loaded, revisions.generation, stored.progress)
+        return UserHistory.of(loaded, stored, scale.parse(revisions.scale), seen_earlier)

@@ -47,7 +47,7 @@ def _failed_just_now(connection: Any) -> bool:
 def _reason(connection: Any, current: Any, settings: Settings) -> str | None:
     kept = model_versions.everything(connection)
     if not kept:
-        return "there is data but no model" if ratings.exist(connection) else None
+        return "there is data but no model" if any(ratings.contents(connection)) else None
     # Changes count from the newest version, active or not, or one that was refused would be trained over and over.
     newest = kept[0]
     active = next((row for row in kept if row.version == current.active_version), newest)

@@ -1,11 +1,30 @@
 """The ids of users who were merged into others. Rows, withdrawals and deletions that name one follow it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import TypeVar
 
 import sqlalchemy as sa
 
+from storage.db.database import Database
 from storage.db.incoming import is_among
 from storage.schema.history_tables import aliases
+
+T = TypeVar("T")
+Targets = Mapping[str, str]  # by alias, the user whom it stands for
+
+
+class AliasError(Exception):
+    """A user who was about to be written has been merged into another. The transaction must be rolled back."""
+
+
+def follow(db: Database, user_ids: Collection[str], write: Callable[[Targets], T]) -> T:
+    """Call `write` with the targets of those ids that are aliases, and again whenever it raises AliasError."""
+    while True:
+        with db.connect() as connection:
+            found = targets(connection, user_ids)
+        with suppress(AliasError):
+            return write(found)
 
 
 def targets(connection: sa.Connection, user_ids: Iterable[str]) -> dict[str, str]:

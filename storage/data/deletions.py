@@ -12,7 +12,15 @@ import sqlalchemy as sa
 from storage.data.newest_wins import UNDATED
 from storage.data.row_upserts import Condition
 from storage.db.database import Row, upsert
-from storage.schema.history_tables import column_of, deletions, events, impressions, ratings, seen_items
+from storage.schema.history_tables import (
+    column_of,
+    deletions,
+    events,
+    impressions,
+    ratings,
+    replaced_ratings,
+    seen_items,
+)
 from storage.values import timestamps
 
 _ALL = ""  # in place of an item id or a kind of row
@@ -20,11 +28,20 @@ _IS_MAIN = deletions.c.covers_from == UNDATED  # each deletion has one such row,
 _OF_A_USER = sa.and_(deletions.c.item_id == _ALL, _IS_MAIN)
 
 
-def remove_rows(connection: sa.Connection, user_id: str, item_id: str = _ALL, event: str = _ALL) -> int:
-    """Delete a user's rows, or those of one item, or those of one kind for that item. Returns their number."""
+def remove_rows(
+    connection: sa.Connection, user_id: str, item_id: str = _ALL, event: str = _ALL, times: Sequence[int] | None = None
+) -> int:
+    """Delete a user's rows, or those of one item, or those of one kind for that item. Returns their number.
+
+    `times` are those of all their events, if the caller knows them. That spares a search of the user's whole log.
+    """
     removed = 0
     for table in (ratings, events, impressions):
-        removed += connection.execute(table.delete().where(_within(table, user_id, item_id, event))).rowcount
+        delete = table.delete().where(_within(table, user_id, item_id, event))
+        if table is events and times is not None:
+            delete = delete.where(events.c.timestamp.in_(times))
+        removed += connection.execute(delete).rowcount
+    connection.execute(replaced_ratings.delete().where(_within(replaced_ratings, user_id, item_id, event)))
     connection.execute(seen_items.delete().where(_within(seen_items, user_id, item_id, event)))
     return removed
 
@@ -35,6 +52,8 @@ def record(connection: sa.Connection, user_id: str, item_id: str = _ALL, event: 
     It replaces the narrower deletions within it, which would tell what a deleted user once did.
     """
     now = timestamps.now()
+    # A user's deletions are dated in the order in which they happen, whatever the machines' clocks say.
+    deleted_at = max(now, connection.execute(sa.select(last_time(user_id))).scalar_one() + 1)
     earlier = deletions.delete().where(_within(deletions, user_id, item_id, event))
     replaced = connection.execute(earlier.returning(deletions.c.covers_from, deletions.c.covers)).all()
     covers = max([now, *(row.covers for row in replaced if row.covers_from == UNDATED)])
@@ -43,8 +62,8 @@ def record(connection: sa.Connection, user_id: str, item_id: str = _ALL, event: 
         dated_later = sa.select(table.c.timestamp).where(_within(table, user_id, item_id, event))
         later_times.update(connection.scalars(dated_later.where(table.c.timestamp > covers)))
 
-    # The deletions of users are dated in the order in which they happen, whatever the machines' clocks say.
-    deleted_at = max(now, last_of_a_user(connection) + 1) if item_id == _ALL else now
+    if item_id == _ALL:  # and so are the deletions of all users
+        deleted_at = max(deleted_at, last_of_a_user(connection) + 1)
     deletion = {"user_id": user_id, "item_id": item_id, "event": event, "deleted_at": deleted_at}
     spans = [(UNDATED, covers), *((time, time) for time in sorted(later_times))]
     connection.execute(deletions.insert(), [deletion | {"covers_from": start, "covers": end} for start, end in spans])
@@ -103,6 +122,13 @@ def count_since(connection: sa.Connection, moment: int) -> int:
     """Return the number of deletions after this moment."""
     recent = sa.select(sa.func.count()).where(deletions.c.deleted_at > moment, _IS_MAIN)
     return connection.execute(recent).scalar_one()
+
+
+def last_time(user_id: Any) -> sa.ScalarSelect[int]:
+    """Return the SQL for the time of this user's last deletion or withdrawal, or 0."""
+    # An expression, or SQLite would search everyone's deletions from the newest on.
+    newest = sa.func.coalesce(sa.func.max(deletions.c.deleted_at + 0), 0)
+    return sa.select(newest).where(deletions.c.user_id == user_id).scalar_subquery()
 
 
 def last_of_a_user(connection: sa.Connection) -> int:

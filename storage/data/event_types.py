@@ -5,6 +5,7 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from storage.data import newest_wins, rating_writes
+from storage.data.merge_statements import Rules
 from storage.data.rows import Kind
 from storage.db.incoming import Incoming
 from storage.schema.history_tables import column_of, impressions
@@ -23,5 +24,5 @@ def count_as_events(connection: sa.Connection, types: Collection[str]) -> None:
     user_ids = connection.scalars(sa.select(stored.user_id).where(of_types).distinct()).all()
     item_ids = connection.scalars(sa.select(stored.item_id).where(of_types).distinct()).all()
     batch = rating_writes.Batch(Incoming(rows.where(of_types).subquery(), {}), user_ids, item_ids)
-    rating_writes.merge(connection, batch, rating_writes.Rules(frozenset([Kind.EVENT])))
+    rating_writes.merge(connection, batch, Rules(frozenset([Kind.EVENT])))
     connection.execute(impressions.delete().where(of_types))

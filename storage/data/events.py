@@ -1,4 +1,4 @@
-"""Read rows as they were posted, and let impressions expire."""
+"""Read rows as they were posted, and let impressions and replaced ratings expire."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -8,16 +8,18 @@ import sqlalchemy as sa
 from storage.data import newest_wins
 from storage.db import bulk, incoming, paging
 from storage.db.database import Query, Row
-from storage.schema.history_tables import column_of, events, impressions, ratings
+from storage.schema.history_tables import column_of, events, impressions, ratings, replaced_ratings
 from storage.values.events import LIKE
 
 if TYPE_CHECKING:
     import polars as pl
 
+_EXPIRING = (impressions, replaced_ratings)
+
 
 def as_posted(table: sa.Table) -> Query:
     """Return a query of the table's rows with the fields of a posted row. A like has neither `rating` nor `event`."""
-    event = sa.cast(sa.null(), sa.Text) if table is ratings else sa.func.nullif(table.c.event, LIKE, type_=sa.Text)
+    event = sa.cast(sa.null(), sa.Text) if "rating" in table.c else sa.func.nullif(table.c.event, LIKE, type_=sa.Text)
     return sa.select(
         table.c.user_id,
         table.c.item_id,
@@ -43,9 +45,9 @@ def page(connection: sa.Connection, user_id: str, n: int | None, offset: int) ->
 
 
 def rating_details(connection: sa.Connection, user_id: str) -> Sequence[Row]:
-    """Return the user's stored ratings as they were posted, also those that a newer like overrides."""
-    theirs = as_posted(ratings).where(ratings.c.user_id == user_id)
-    return connection.execute(theirs.order_by(ratings.c.item_id)).all()
+    """Return the user's stored ratings as they were posted, also the overridden and the replaced ones."""
+    theirs = [as_posted(table).where(table.c.user_id == user_id) for table in (ratings, replaced_ratings)]
+    return connection.execute(sa.union_all(*theirs).order_by("item_id", "timestamp")).all()
 
 
 def count_all(connection: sa.Connection) -> int:
@@ -62,7 +64,7 @@ def frames(connection: sa.Connection) -> Iterator["pl.DataFrame"]:
 def between(
     connection: sa.Connection, user_ids: Collection[str], item_ids: Collection[str], start: int, end: int
 ) -> Sequence[Row]:
-    """Return these users' ratings, likes and events for these items within these times, as they were posted."""
+    """Return these users' rows for these items within these times: ratings, also replaced ones, likes and events."""
     dialect = connection.dialect
     queries = [
         as_posted(table).where(
@@ -71,18 +73,19 @@ def between(
             # An expression, or the key would be searched for every user with every item.
             incoming.is_listed(dialect, table.c.item_id + "", "item_ids"),
         )
-        for table in (ratings, events)
+        for table in (ratings, replaced_ratings, events)
     ]
     params = {"user_ids": incoming.listed(dialect, user_ids), "item_ids": incoming.listed(dialect, item_ids)}
     return [row for query in queries for row in connection.execute(query, params)]
 
 
-def any_impression_before(connection: sa.Connection, moment: int) -> bool:
-    """Return whether an impression is older than this moment. An undated one is."""
-    return connection.execute(sa.select(sa.exists().where(impressions.c.timestamp < moment))).scalar_one()
+def any_expired(connection: sa.Connection, moment: int) -> bool:
+    """Return whether an impression or a replaced rating is older than this moment. An undated one is."""
+    return any(connection.scalar(sa.select(sa.exists().where(table.c.timestamp < moment))) for table in _EXPIRING)
 
 
-def drop_some_impressions_before(connection: sa.Connection, moment: int, most: int) -> None:
-    """Delete up to `most` of the impressions that are older than this moment."""
-    old = sa.select(*impressions.primary_key).where(impressions.c.timestamp < moment).limit(most)
-    connection.execute(impressions.delete().where(sa.tuple_(*impressions.primary_key).in_(old)))
+def drop_some_expired(connection: sa.Connection, moment: int, most: int) -> None:
+    """Delete up to `most` of the impressions, and of the replaced ratings, that are older than this moment."""
+    for table in _EXPIRING:
+        old = sa.select(*table.primary_key).where(table.c.timestamp < moment).limit(most)
+        connection.execute(table.delete().where(sa.tuple_(*table.primary_key).in_(old)))

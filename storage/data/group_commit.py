@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from cascade_errors import UnavailableError
 from storage.data import aliases, rating_writes, retries
-from storage.data.rating_writes import AliasError
+from storage.data.aliases import AliasError
+from storage.data.merge_statements import Rules
 from storage.data.rows import IncomingRow, combine
 from storage.db import database
 from storage.db.database import Database
@@ -92,33 +93,25 @@ class RatingWriter:
         return file_lock(self._db.home / "write.lock")
 
     def _write_alone(self, rows: Sequence[IncomingRow], deadline: float) -> int:
-        while True:
-            with suppress(AliasError):
-                return self._store(rows, deadline)
-            rows = self._follow_aliases(rows)
-
-    def _follow_aliases(self, rows: Sequence[IncomingRow]) -> list[IncomingRow]:
-        with self._db.connect() as connection:
-            targets = aliases.targets(connection, {row.user_id for row in rows})
-        followed = [
-            row._replace(user_id=targets[row.user_id], alias_id=row.user_id) if row.user_id in targets else row
-            for row in rows
-        ]
-        return combine(followed)
+        user_ids = {row.user_id for row in rows}
+        return aliases.follow(self._db, user_ids, lambda targets: self._store(combine(rows, targets), deadline))
 
     def _store(self, rows: Sequence[IncomingRow], deadline: float, shared: bool = False) -> int:
         dialect = self._db.engine.dialect
         posted = rating_writes.posted(dialect, rows)
-        has_dated_like = any(row.event == LIKE and row.origin == Origin.GIVEN for row in rows)
-        rules = rating_writes.Rules(frozenset(row.kind for row in rows), likes_win_ties=has_dated_like)
+        rules = Rules(
+            kinds=frozenset(row.kind for row in rows),
+            origins=frozenset(row.origin for row in rows),
+            likes_win_ties=any(row.event == LIKE and row.origin == Origin.GIVEN for row in rows),
+        )
         with suppress(_OnlyRetriesError), self._db.write(deadline) as connection:
             findings = rating_writes.prepare(connection, posted, rules)
             if findings.skipped.as_deleted and shared:
                 raise _SkippedError
-            fresh = retries.without_retries(connection, rows)
-            if not fresh:
-                raise _OnlyRetriesError
-            if len(fresh) < len(rows):
+            if findings.recent_pair:
+                fresh = retries.without_retries(connection, rows, posted.stamped_at)
+                if not fresh:
+                    raise _OnlyRetriesError
                 posted = rating_writes.posted(dialect, fresh)
             rating_writes.write(connection, posted, rules, findings)
         return findings.skipped.as_deleted

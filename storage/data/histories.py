@@ -1,13 +1,13 @@
 """Read what models learn from: a user's ratings and newest events, for a request or for training."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import orjson
 import sqlalchemy as sa
 
-from storage.data import long_histories, newest_wins
+from storage.data import deletions, long_histories, newest_wins
 from storage.data.rows import IncomingRow, combine
 from storage.db import bulk
 from storage.db.database import Database, Query, json_array_of
@@ -30,7 +30,7 @@ class StoredHistory(NamedTuple):
     counts: Sequence[int] = ()
     baskets: Sequence[str | None] = ()  # a basket id, BY_TIME, or None where nothing is known to have come with it
     attributes: str = "{}"  # the user's, as JSON
-    seen_earlier: Mapping[str, long_histories.SeenItems] = {}  # of a long history: all its items, by type of event
+    progress: long_histories.Progress | None = None  # of a long history, whose older events are not among the rows
 
 
 def of_user(db: Database, user_id: str) -> StoredHistory:
@@ -108,10 +108,19 @@ def _of_users(dialect: sa.Dialect) -> Query:
 
 
 def _long_history(connection: sa.Connection, user_id: str, attributes: str) -> StoredHistory:
+    columns, *progress = connection.execute(_of_long_history(connection.dialect), {"user_id": user_id}).one()
+    return _parse(columns, attributes)._replace(progress=long_histories.Progress(user_id, *progress))
+
+
+@cache
+def _of_long_history(dialect: sa.Dialect) -> Query:
+    """Return a query of one user's newest rows, their count of events, and the time of their last deletion."""
+    user_id = sa.bindparam("user_id", type_=sa.Text)
     their_ratings = _rating_rows().where(ratings.c.user_id == user_id)
     their_events = _event_rows(long_histories.newest_events(user_id))
-    columns = connection.execute(_as_json(connection.dialect, their_ratings, their_events)).scalar_one()
-    return _parse(columns, attributes)._replace(seen_earlier=long_histories.seen_by_event(connection, user_id))
+    history = _as_json(dialect, their_ratings, their_events).scalar_subquery()
+    position = sa.select(users.c.events).where(users.c.user_id == user_id).scalar_subquery()
+    return sa.select(history, sa.func.coalesce(position, 0), deletions.last_time(user_id))
 
 
 def _as_json(dialect: sa.Dialect, *parts: Query) -> Query:

@@ -23,11 +23,25 @@ IS_LONG = users.c.events > MAX_EVENTS
 class SeenItems(NamedTuple):
     """The items that a user has any event of one type for."""
 
+    event: str
     item_ids: Sequence[str]
-    times: str  # of each item's newest such event, as JSON, since few requests need them
+    times: Sequence[int | None]  # of each item's newest such event
 
 
-def newest_events(user_id: str) -> sa.Subquery:
+class Progress(NamedTuple):
+    """How far a long history has come. While `last_deletion` stays the same, its seen items only grow."""
+
+    user_id: str
+    position: int  # its count of events
+    last_deletion: int
+
+
+def is_long(connection: sa.Connection, user_id: str) -> bool:
+    """Return whether the user has a long history."""
+    return bool(connection.scalar(sa.select(IS_LONG).where(users.c.user_id == user_id)))
+
+
+def newest_events(user_id: str | sa.BindParameter[str]) -> sa.Subquery:
     """Return the part of a long history's log that models read.
 
     PostgreSQL must see the id when it plans the query. For an average user it would sort the whole log.
@@ -56,17 +70,22 @@ def note_seen(dialect: sa.Dialect, rows: sa.FromClause, wanted: sa.ColumnElement
     coming = coming.where(rows.c.user_id.in_(long_users), wanted)
     both = sa.union_all(stored, coming).subquery()
     key = [both.c[name] for name in names]
-    newest = sa.select(*key, sa.func.max(both.c.timestamp)).where(sa.true()).group_by(*key)
-    insert = upsert(dialect, seen_items).from_select([*names, "timestamp"], newest)
-    time = insert.excluded.timestamp
+    position = sa.select(users.c.events).where(users.c.user_id == both.c.user_id).scalar_subquery()
+    newest = sa.select(*key, sa.func.max(both.c.timestamp), position).where(sa.true()).group_by(*key)
+    insert = upsert(dialect, seen_items).from_select([*names, "timestamp", "position"], newest)
+    new = insert.excluded
     return insert.on_conflict_do_update(
-        index_elements=seen_items.primary_key, set_={"timestamp": time}, where=time > seen_items.c.timestamp
+        index_elements=seen_items.primary_key,
+        set_={"timestamp": new.timestamp, "position": new.position},
+        where=new.timestamp > seen_items.c.timestamp,
     )
 
 
-def seen_by_event(connection: sa.Connection, user_id: str) -> dict[str, SeenItems]:
-    """Return all items in a long history, by type of event."""
-    columns = [seen_items.c.item_id, newest_wins.dated(seen_items.c.timestamp)]
+def seen(connection: sa.Connection, user_id: str, after: int | None) -> list[SeenItems]:
+    """Return the items that a long history has gained or repeated after this position, or with None all of them."""
+    stored = seen_items.c
+    columns = [stored.item_id, newest_wins.dated(stored.timestamp)]
     arrays = [sa.cast(json_array_of(connection.dialect, column), sa.Text) for column in columns]
-    query = sa.select(seen_items.c.event, *arrays).where(seen_items.c.user_id == user_id).group_by(seen_items.c.event)
-    return {event: SeenItems(orjson.loads(item_ids), times) for event, item_ids, times in connection.execute(query)}
+    query = sa.select(stored.event, *arrays).where(stored.user_id == user_id).group_by(stored.event)
+    found = connection.execute(query if after is None else query.where(stored.position > after))
+    return [SeenItems(name, orjson.loads(item_ids), orjson.loads(times)) for name, item_ids, times in found]

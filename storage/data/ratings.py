@@ -1,13 +1,14 @@
 """Read ratings, and what a user thinks of each item when their ratings, likes and events are taken together."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from storage.data import newest_wins, row_upserts
+from storage.data import long_histories, newest_wins, row_upserts
 from storage.db import paging
 from storage.db.database import Row, json_array_of
-from storage.schema.history_tables import events, ratings
+from storage.schema.history_tables import events, ratings, seen_items
 from storage.values.events import LIKE, RATING
 
 
@@ -18,6 +19,7 @@ def page(connection: sa.Connection, user_id: str, n: int | None, offset: int) ->
     `kinds`. A like that is newer than the rating takes its place.
     """
     no_rating = sa.cast(sa.null(), sa.Double)
+    log = seen_items if long_histories.is_long(connection, user_id) else events
     rows = sa.union_all(
         sa.select(
             ratings.c.item_id,
@@ -25,7 +27,7 @@ def page(connection: sa.Connection, user_id: str, n: int | None, offset: int) ->
             ratings.c.rating,
             row_upserts.log_time(ratings).label("time"),
         ).where(ratings.c.user_id == user_id),
-        sa.select(events.c.item_id, events.c.event, no_rating, events.c.timestamp).where(events.c.user_id == user_id),
+        sa.select(log.c.item_id, log.c.event, no_rating, log.c.timestamp).where(log.c.user_id == user_id),
     ).subquery()
     is_explicit = rows.c.kind.in_([RATING, LIKE])
     explicit_time = sa.func.max(rows.c.time).filter(is_explicit)
@@ -40,7 +42,8 @@ def page(connection: sa.Connection, user_id: str, n: int | None, offset: int) ->
         newest_wins.dated(event_time).label("event_timestamp"),
     ).group_by(rows.c.item_id)
     newest_first = pairs.order_by(sa.func.coalesce(explicit_time, event_time).desc(), rows.c.item_id)
-    return paging.page(connection, newest_first, n, offset)
+    total = paging.count(connection, sa.select(rows.c.item_id).distinct())
+    return connection.execute(newest_first.limit(n).offset(offset)).all(), total
 
 
 def count(connection: sa.Connection) -> int:
@@ -48,14 +51,17 @@ def count(connection: sa.Connection) -> int:
     return sum(paging.count(connection, sa.select(table)) for table in (ratings, events))
 
 
-def exist(connection: sa.Connection) -> bool:
-    """Return whether any rating, like or event is stored. Impressions do not count."""
-    return any(connection.scalar(sa.select(sa.exists().select_from(table))) for table in (ratings, events))
+class Contents(NamedTuple):
+    """Which kinds of row a store holds. Impressions do not count."""
+
+    has_ratings: bool
+    has_events: bool  # or likes
 
 
-def any_rating(connection: sa.Connection) -> bool:
-    """Return whether any rating is stored, as opposed to likes and events."""
-    return bool(connection.scalar(sa.select(sa.exists().select_from(ratings))))
+def contents(connection: sa.Connection) -> Contents:
+    """Return which kinds of row are stored."""
+    query = sa.select(sa.exists().select_from(ratings), sa.exists().select_from(events))
+    return Contents._make(connection.execute(query).one())
 
 
 def extremes(connection: sa.Connection) -> tuple[float, float] | None:

@@ -71,9 +71,7 @@ def _details_differ(new: Any, old: Any) -> Condition:
 
 def store_ratings(dialect: sa.Dialect, rows: sa.FromClause, kept: Condition) -> sa.ClauseElement:
     """Return the statement that stores the ratings among the rows."""
-    names = ["user_id", "item_id", "rating", "timestamp", *_DETAILS]
-    wanted = sa.select(*(rows.c[name] for name in names)).where(rows.c.kind == Kind.RATING.value, kept)
-    insert = upsert(dialect, ratings).from_select(names, wanted)
+    insert = insert_ratings(dialect, rows, kept)
     new = insert.excluded
     old = ratings.c
     is_newer = new.timestamp.is_distinct_from(old.timestamp)
@@ -85,11 +83,18 @@ def store_ratings(dialect: sa.Dialect, rows: sa.FromClause, kept: Condition) -> 
     )
 
 
+def insert_ratings(dialect: sa.Dialect, rows: sa.FromClause, kept: Condition) -> Any:
+    """Return the statement that inserts the ratings among the rows."""
+    names = ["user_id", "item_id", "rating", "timestamp", *_DETAILS]
+    wanted = sa.select(*(rows.c[name] for name in names)).where(rows.c.kind == Kind.RATING.value, kept)
+    return upsert(dialect, ratings).from_select(names, wanted)
+
+
 def store_events(
     dialect: sa.Dialect, log: sa.Table, rows: sa.FromClause, wanted: Condition, lower_undated: bool
 ) -> sa.ClauseElement:
     """Return the statement that stores the wanted rows in an event log, in place of equal ones."""
-    insert = _insert_events(dialect, log, rows, wanted)
+    insert = insert_events(dialect, log, rows, wanted)
     new = insert.excluded
     updated = {name: sa.func.coalesce(new[name], log.c[name]) for name in ("count", *_OPTIONAL)}
     changes = changes_event(new, log.c, lower_undated)
@@ -98,7 +103,7 @@ def store_events(
 
 def add_events(dialect: sa.Dialect, log: sa.Table, rows: sa.FromClause, wanted: Condition) -> sa.ClauseElement:
     """Return the statement that adds the wanted rows to equal ones, as if both had come in one file."""
-    insert = _insert_events(dialect, log, rows, wanted)
+    insert = insert_events(dialect, log, rows, wanted)
     new = insert.excluded
     old = log.c
     count = old["count"] + new["count"]
@@ -111,7 +116,8 @@ def add_events(dialect: sa.Dialect, log: sa.Table, rows: sa.FromClause, wanted: 
     return insert.on_conflict_do_update(index_elements=log.primary_key, set_=updated)
 
 
-def _insert_events(dialect: sa.Dialect, log: sa.Table, rows: sa.FromClause, wanted: Condition) -> Any:
+def insert_events(dialect: sa.Dialect, log: sa.Table, rows: sa.FromClause, wanted: Condition) -> Any:
+    """Return the statement that inserts the wanted rows in an event log."""
     names = ["user_id", "item_id", "event", "count", *_DETAILS]
     selected = sa.select(log_time(rows), *(rows.c[name] for name in names)).where(wanted)
     return upsert(dialect, log).from_select(["timestamp", *names], selected)

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from numpy.typing import ArrayLike, NDArray
 
 from storage.data import newest_wins
+from storage.data.aliases import Targets
 from storage.schema.history_tables import Origin, events, impressions, ratings
 from storage.schema.tables import Id
 from storage.values.events import LIKE, MAX_COUNT, MAX_VALUE
@@ -65,8 +66,13 @@ COLUMN_TYPES: dict[str, Any] = {
 }
 
 
-def combine(rows: Sequence[IncomingRow]) -> list[IncomingRow]:
-    """Return one row for each identity."""
+def combine(rows: Sequence[IncomingRow], targets: Targets | None = None) -> list[IncomingRow]:
+    """Return one row for each identity, with each alias in `targets` replaced by its user."""
+    if targets:
+        rows = [
+            row._replace(user_id=targets[row.user_id], alias_id=row.user_id) if row.user_id in targets else row
+            for row in rows
+        ]
     rows = _without_replaced_ratings(rows)
     numbers: dict[tuple[Any, ...], int] = {}
     keys = [numbers.setdefault(_identity(row), len(numbers)) for row in rows]
@@ -82,33 +88,48 @@ def combine(rows: Sequence[IncomingRow]) -> list[IncomingRow]:
     ]
 
 
-def combine_frame(frame: "pl.DataFrame") -> "pl.DataFrame":
-    """Return one row for each identity among a file's, in the order of their tables' keys: the fastest to insert."""
+class CombinedFrame(NamedTuple):
+    """A file's rows. Most of its columns have one value throughout, which is not worth sorting or staging."""
+
+    varying: "pl.DataFrame"
+    constants: dict[str, Any]
+
+
+def combine_frame(frame: "pl.DataFrame", targets: Targets) -> CombinedFrame:
+    """Do as `combine` with a file's rows, and put them in the order of their tables' keys: the fastest to insert."""
     import polars as pl
 
-    if frame.is_empty():
-        return frame
+    if targets:
+        user_id = pl.col("user_id")
+        frame = frame.with_columns(
+            user_id.replace(targets), alias_id=pl.when(user_id.is_in(list(targets))).then(user_id)
+        )
     # As enums the texts sort, and take room, as numbers.
     frame = frame.cast({name: pl.Enum(frame[name].unique().sort()) for name in ("user_id", "item_id", "event")})
-    time = pl.col("timestamp").fill_null(newest_wins.UNDATED)
-    adds_up = pl.col("kind") != Kind.RATING
-    identity = [pl.col("user_id"), pl.when(adds_up).then(time).otherwise(0).alias("time"), "item_id", "event"]
-    # Sorting would write a constant column out for every row, and most of a file's columns are constant.
-    constant = constants(frame.drop("user_id", "item_id", "event", "kind", "timestamp"))
-    literals = {name: pl.lit(value, frame[name].dtype) for name, value in constant.items()}
-    frame = frame.drop(constant).sort(identity, maintain_order=True).with_columns(**literals)
+    others = frame.drop("user_id", "item_id")
+    constants = {column.name: column[0] for column in others if column.eq_missing(column.head(1)).all()}
+
+    def column(name: str) -> pl.Expr:
+        return (
+            pl.repeat(constants[name], pl.len(), dtype=others[name].dtype).alias(name)
+            if name in constants
+            else pl.col(name)
+        )
+
+    time = column("timestamp").fill_null(newest_wins.UNDATED)
+    adds_up = column("kind") != Kind.RATING
+    identity = [pl.col("user_id"), pl.when(adds_up).then(time).otherwise(0).alias("time"), "item_id", column("event")]
+    frame = frame.drop(constants).sort(identity, maintain_order=True)
     keys = frame.select(pl.struct(identity).rle_id()).to_series().to_numpy()
     if keys[-1] + 1 == len(frame):
-        return frame
-    columns = frame.select(time, adds_up, "count", "value")
-    combined = _combine(keys, *(column.to_numpy() for column in columns))
-    values = pl.Series(combined.values, nan_to_null=True)
-    return frame[combined.positions].with_columns(count=pl.Series(combined.counts), value=values)
-
-
-def constants(frame: "pl.DataFrame") -> dict[str, Any]:
-    """Return the value of each column that has the same one throughout."""
-    return {column.name: column[0] for column in frame if column.eq_missing(column.head(1)).all()}
+        return CombinedFrame(frame, constants)
+    columns = frame.select(time, adds_up, column("count"), column("value"))
+    combined = _combine(keys, *(each.to_numpy() for each in columns))
+    sums = {"count": pl.Series(combined.counts)}
+    if not np.isnan(combined.values).all():
+        sums["value"] = pl.Series(combined.values, nan_to_null=True)
+    constants = {name: value for name, value in constants.items() if name not in sums}
+    return CombinedFrame(frame[combined.positions].with_columns(**sums), constants)
 
 
 def _without_replaced_ratings(rows: Sequence[IncomingRow]) -> list[IncomingRow]:

@@ -84,6 +84,11 @@ def get(connection: sa.Connection, user_id: str) -> Row:
     return row
 
 
+def revision(connection: sa.Connection, user_id: str) -> int | None:
+    """Return the user's revision, or None for an unknown user."""
+    return connection.scalar(sa.select(users.c.revision).where(users.c.user_id == user_id))
+
+
 def touch(connection: sa.Connection, user_id: str) -> None:
     """Lock the user, and outdate every answer that was cached for them."""
     connection.execute(users.update().where(users.c.user_id == user_id).values(revision=new_revision()))

@@ -1,32 +1,60 @@
 """Change a user's history as a whole: withdraw from it, delete it, or merge it into another's.
 
-Each of these follows an alias to the user whom it stands for, and may raise AliasError.
+Each of these raises AliasError if a user that it is given has been merged into another.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 import sqlalchemy as sa
 
 from cascade_errors import NotFoundError
-from storage.data import aliases, attribute_counts, deletions, newest_wins, rating_writes, similarity_reports, users
+from storage.data import (
+    aliases,
+    attribute_counts,
+    deletions,
+    newest_wins,
+    rating_writes,
+    replaced_ratings,
+    similarity_reports,
+    users,
+)
+from storage.data.merge_statements import Rules
 from storage.data.rows import KIND_TABLES, Kind
 from storage.db.incoming import Incoming
 from storage.evaluation import user_records
 from storage.schema import tables
-from storage.schema.history_tables import column_of
+from storage.schema.history_tables import column_of, events
 from storage.values.attribute_types import count_types
 
+NOT_MERGED = {"merged": False, "moved": 0, "skipped": 0}
+_MOST_TIMES = 5000  # that a statement lists
 
-def withdraw(connection: sa.Connection, user_id: str, item_id: str, event: str | None) -> None:
+
+class PairTimes(NamedTuple):
+    """When a user had events for one item, as of one revision of the user."""
+
+    revision: int | None
+    times: Sequence[int]
+
+
+def find_pair(connection: sa.Connection, user_id: str, item_id: str) -> PairTimes:
+    """Search a user's log for an item. In a long one that takes a while, so do it before the write's transaction."""
+    revision = users.revision(connection, user_id)  # first, so that a write in between outdates it
+    theirs = sa.select(events.c.timestamp).where(events.c.user_id == user_id, events.c.item_id == item_id)
+    return PairTimes(revision, connection.scalars(theirs.limit(_MOST_TIMES)).all())
+
+
+def withdraw(connection: sa.Connection, user_id: str, item_id: str, event: str | None, found: PairTimes) -> None:
     """Withdraw a pair's rows, or only those of one kind. Raises NotFoundError if there are none."""
-    (owner,), _ = _lock(connection, [user_id])
-    users.touch(connection, owner)
-    deletions.record(connection, owner, item_id, event or "")
-    if deletions.remove_rows(connection, owner, item_id, event or ""):
+    _lock(connection, [user_id])
+    is_complete = users.revision(connection, user_id) == found.revision and len(found.times) < _MOST_TIMES
+    users.touch(connection, user_id)
+    deletions.record(connection, user_id, item_id, event or "")
+    if deletions.remove_rows(connection, user_id, item_id, event or "", found.times if is_complete else None):
         return
     if event:
         raise NotFoundError(f"user {user_id!r} has no {event} for {item_id!r}", "event")
@@ -36,31 +64,32 @@ def withdraw(connection: sa.Connection, user_id: str, item_id: str, event: str |
 def delete(connection: sa.Connection, user_id: str) -> bool:
     """Delete everything about a user, and record that even for an unknown one. Returns whether they were known."""
     users.lock(connection)
-    (owner,), created = _lock(connection, [user_id])
+    created = _lock(connection, [user_id])
     # Each alias is deleted as a user of its own, so that nothing that is left links it to this one.
-    for each_id in [owner, *aliases.of_user(connection, owner)]:
+    for each_id in [user_id, *aliases.of_user(connection, user_id)]:
         user_records.erase(connection, each_id)  # first, as its lock also puts the deletions of users in order
         deletions.record(connection, each_id)
         _remove(connection, each_id)
-    aliases.remove_all(connection, owner)
+    aliases.remove_all(connection, user_id)
     return not created
 
 
-def merge(connection: sa.Connection, user_id: str, from_id: str) -> dict[str, Any]:
-    """Move the rows of the user `from_id` to this user, and leave an alias. Returns `merged`, `moved` and `skipped`.
+def merge(connection: sa.Connection, target: str, source: str) -> dict[str, Any]:
+    """Move the rows of the user `source` to `target`, and leave an alias. Returns `merged`, `moved` and `skipped`.
 
-    Nothing changes if `from_id` is unknown, or is an alias already.
+    Nothing changes if `source` is unknown, or is the target.
     """
     users.lock(connection)
-    (target, source), created = _lock(connection, [user_id, from_id])
-    if source != from_id or source == target or source in created:
+    created = _lock(connection, [target, source])
+    if source == target or source in created:
         for unknown_id in created:
             _remove(connection, unknown_id)
-        return {"merged": False, "moved": 0, "skipped": 0}
+        return NOT_MERGED
 
     rows = Incoming(_moved_rows(), {"source": source, "target": target})
     moved = rating_writes.Batch(rows, user_ids=[target], item_ids=[])  # the items exist already
-    skipped = rating_writes.merge(connection, moved, rating_writes.Rules(frozenset(Kind), moved=True)).as_deleted
+    skipped = rating_writes.merge(connection, moved, Rules(frozenset(Kind), moved=True)).as_deleted
+    replaced_ratings.copy(connection, source, target)
     deletions.inherit_withdrawals(connection, source, target)
     similarity_reports.copy(connection, source, target)
     _inherit_attributes(connection, source, target)
@@ -69,14 +98,12 @@ def merge(connection: sa.Connection, user_id: str, from_id: str) -> dict[str, An
     return {"merged": True, "moved": total - skipped, "skipped": skipped}
 
 
-def _lock(connection: sa.Connection, user_ids: Sequence[str]) -> tuple[list[str], set[str]]:
-    """Lock the users whom the ids stand for. Returns their ids, and those for which a row was made only to lock it."""
-    known_aliases = aliases.targets(connection, user_ids)
-    owners = [known_aliases.get(user_id, user_id) for user_id in user_ids]
-    created = {owner for owner in sorted(set(owners)) if users.lock_or_create(connection, owner)}
-    if aliases.targets(connection, owners):
-        raise rating_writes.AliasError  # merged while this waited for the lock
-    return owners, created
+def _lock(connection: sa.Connection, user_ids: Sequence[str]) -> set[str]:
+    """Lock the users, and return those for whom a row was made only to lock it."""
+    created = {user_id for user_id in sorted(set(user_ids)) if users.lock_or_create(connection, user_id)}
+    if aliases.targets(connection, user_ids):
+        raise aliases.AliasError
+    return created
 
 
 def _remove(connection: sa.Connection, user_id: str) -> int:

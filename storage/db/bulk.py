@@ -89,7 +89,7 @@ def _write_sqlite(cursor: Any, target: str, frame: "pl.DataFrame") -> None:
     width = frame.width
     values: list[Any] = [None] * (len(frame) * width)  # row after row
     for position, column in enumerate(frame.iter_columns()):
-        values[position::width] = column.to_list()
+        values[position::width] = _to_list(column)
 
     row_placeholder = "(" + ",".join(["?"] * width) + ")"
     rows_per_insert = _VALUES_PER_INSERT // width
@@ -97,6 +97,16 @@ def _write_sqlite(cursor: Any, target: str, frame: "pl.DataFrame") -> None:
         end = min(start + rows_per_insert, len(frame))
         placeholders = ",".join([row_placeholder] * (end - start))
         cursor.execute(f"INSERT INTO {target} VALUES {placeholders}", values[start * width : end * width])
+
+
+def _to_list(column: "pl.Series") -> list[Any]:
+    """Return the column's values. An enum's rows share their strings, which takes a third of the time."""
+    import polars as pl
+
+    if not isinstance(column.dtype, pl.Enum) or column.has_nulls():
+        return column.to_list()
+    texts = column.dtype.categories.to_numpy()
+    return texts[column.to_physical().to_numpy()].tolist()
 
 
 def _write_postgres(cursor: Any, target: str, frame: "pl.DataFrame") -> None:

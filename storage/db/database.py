@@ -3,7 +3,7 @@
 import hashlib
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -125,39 +125,39 @@ class Database:
         finally:
             self._writers.release()
 
-    def fetch(self, *steps: sa.ClauseElement, **params: object) -> list[Any]:
-        """Run a request's frequent statements with `statements.execute`, and return the last one's rows as tuples.
+    def fetch(self, query: sa.ClauseElement, **params: object) -> list[Any]:
+        """Run one of a request's frequent queries with `statements.execute`, and return its rows as tuples.
 
-        They must be quick, as PostgreSQL counts as frozen if it does not answer within seconds. They must also be safe
-        to repeat: after an outage they are tried once more, on a new connection.
+        It must be quick, as PostgreSQL counts as frozen if it does not answer within seconds. After an outage it is
+        tried once more, on a new connection.
         """
         try:
             try:
-                return self._fetch_once(steps, params)
+                return self._fetch_once(query, params)
             except failures.OUTAGES:
                 self.close()
-                return self._fetch_once(steps, params)
+                return self._fetch_once(query, params)
         except Exception as error:
             self._raise_if_explained(error)
             raise
 
-    def _fetch_once(self, steps: Sequence[sa.ClauseElement], params: dict[str, Any]) -> list[Any]:
+    def _fetch_once(self, query: sa.ClauseElement, params: dict[str, Any]) -> list[Any]:
         with closing(self.engine.raw_connection()) as connection:
             try:
-                return self._execute_in_time(connection, steps, params)
+                return self._execute_in_time(connection, query, params)
             except BaseException:
                 connection.invalidate()
                 raise
 
     def _execute_in_time(
-        self, connection: sa.PoolProxiedConnection, steps: Sequence[sa.ClauseElement], params: dict[str, Any]
+        self, connection: sa.PoolProxiedConnection, query: sa.ClauseElement, params: dict[str, Any]
     ) -> list[Any]:
         if not self.is_postgres:
-            return statements.execute(connection, self.engine.dialect, steps, params)
+            return statements.execute(connection, self.engine.dialect, query, params)
         session = connection.dbapi_connection
         self._watchdog.expect_answer(session)
         try:
-            return statements.execute(connection, self.engine.dialect, steps, params)
+            return statements.execute(connection, self.engine.dialect, query, params)
         finally:
             self._watchdog.answered(session)
 

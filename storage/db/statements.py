@@ -23,36 +23,40 @@ class _Compiled(NamedTuple):
 
 def run(connection: sa.Connection, statement: sa.ClauseElement, params: dict[str, Any]) -> list[Any]:
     """Run one statement in the connection's transaction, and return its rows as `execute` does."""
-    return execute(connection.connection, connection.dialect, [statement], params)
+    return execute(connection.connection, connection.dialect, statement, params)
 
 
 def run_all(connection: sa.Connection, steps: Sequence[sa.ClauseElement], params: dict[str, Any]) -> list[Any]:
     """Run several statements in the connection's transaction, in one round trip. Returns the last one's rows."""
     if connection.dialect.name == "sqlite":
         return [run(connection, step, params) for step in steps][-1]
-    return execute(connection.connection, connection.dialect, steps, params)
+    cursor = connection.connection.cursor()
+    compiled = [_compile(step, connection.dialect) for step in steps]
+    cursor.execute(b";".join(_postgres_command(cursor, connection.info, step, params) for step in compiled))
+    return _rows(cursor)
 
 
 def execute(
-    connection: sa.PoolProxiedConnection, dialect: sa.Dialect, steps: Sequence[sa.ClauseElement], params: dict[str, Any]
+    connection: sa.PoolProxiedConnection, dialect: sa.Dialect, statement: sa.ClauseElement, params: dict[str, Any]
 ) -> list[Any]:
-    """Run the statements, and return the last one's rows as the driver's tuples: JSON stays text.
+    """Run a statement, and return its rows as the driver's tuples: JSON stays text.
 
     A statement must be built once and kept, and always be given the same names in `params`.
-    Only PostgreSQL takes several steps. They travel together, and are one transaction even without a BEGIN.
     """
     cursor = connection.cursor()
-    compiled = [_compile(step, dialect) for step in steps]
+    compiled = _compile(statement, dialect)
     if dialect.name == "sqlite":
-        (statement,) = compiled
-        cursor.execute(statement.text, statement.defaults | params)
+        cursor.execute(compiled.text, compiled.defaults | params)
     else:
-        commands = [_postgres_command(cursor, connection.info, statement, params) for statement in compiled]
-        cursor.execute(b";".join(commands))
+        cursor.execute(_postgres_command(cursor, connection.info, compiled, params))
+    return _rows(cursor)
+
+
+def _rows(cursor: Any) -> list[Any]:
     return list(cursor.fetchall()) if cursor.description else []
 
 
-@lru_cache(256)
+@lru_cache(512)
 def _compile(statement: sa.ClauseElement, dialect: sa.Dialect) -> _Compiled:
     compiled = statement.compile(dialect=dialect)
     name = f"cascade_{next(_statement_numbers)}"

@@ -54,9 +54,21 @@ ratings = sa.Table(
     sqlite_with_rowid=False,
 )
 
+# Ratings that a newer one has replaced. Only live monitoring reads them, and they expire with served lists.
+replaced_ratings = sa.Table(
+    "cascade_replaced_ratings",
+    metadata,
+    sa.Column("user_id", Id, primary_key=True),
+    sa.Column("timestamp", sa.BigInteger, primary_key=True, index=True),
+    sa.Column("item_id", Id, primary_key=True),
+    required("rating", sa.Double),
+    *_details(),
+    sqlite_with_rowid=False,
+)
+
 
 def column_of(table: sa.Table, name: str) -> sa.ColumnElement[Any]:
-    """Return a field of a posted row from any of the three tables, with a constant where the table has none."""
+    """Return a field of a posted row from any table of rows, with a constant where the table has none."""
     if name in table.c:
         return table.c[name]
     constants: dict[str, Any] = {
@@ -90,9 +102,11 @@ seen_items = sa.Table(
     "cascade_seen_items",
     metadata,
     sa.Column("user_id", Id, primary_key=True),
-    sa.Column("event", Id, primary_key=True),
     sa.Column("item_id", Id, primary_key=True),
+    sa.Column("event", Id, primary_key=True),
     required("timestamp", sa.BigInteger),  # of the newest such event
+    required("position", sa.BigInteger, server_default="0"),  # the user's count of events when this last changed
+    sa.Index("cascade_seen_items_position", "user_id", "position"),
     sqlite_with_rowid=False,
 )
 

@@ -91,7 +91,8 @@ def read_events(cells: pl.Series, column: str, names: EventNames) -> tuple[pl.Se
     """Return each row's type, LIKE or RATING, null where the cell is empty, and the fault of unknown names."""
     spellings = [name for name in cells.drop_nulls().unique(maintain_order=True) if name]
     meanings = {name: names.meaning(name.strip()) for name in spellings}
-    events = cells.replace_strict(meanings | {"": None}, default=None, return_dtype=pl.String)
+    respelled = {name: meaning for name, meaning in (meanings | {"": None}).items() if meaning != name}
+    events = cells.replace(respelled)
     unknown = [name for name, meaning in meanings.items() if meaning is None]
     advice = f"{advise_on_names(unknown, names)} If the column holds no events, pass --ignore {quote(column)}."
     return events, Fault((cells != "") & events.is_null(), "is not a known event", "event", column, advice)

@@ -51,6 +51,17 @@ def test_later_rows_withdrawals_and_the_deletion_follow_the_alias_through_a_seco
     assert api.ok("GET", "/users/ann/export")["aliases"] == []
 
 
+def test_attributes_that_are_sent_for_an_alias_make_no_user_of_it(api, cascade):
+    api.rate("visitor", "a")
+    merge(api, "ann", "visitor")
+    assert api.ok("PUT", "/users/visitor", {"attributes": {"age": 30}})["user_id"] == "ann"
+    api.ok("PATCH", "/users/visitor", {"attributes": {"country": "fr"}})
+    api.ok("POST", "/users", [{"user_id": each, "attributes": {each: True}} for each in ("visitor", "ann")])
+    cascade("import", "users", "-", stdin="user_id,age\nvisitor,1\n")
+    attributes = {"age": 30, "country": "fr", "visitor": True, "ann": True}
+    assert api.ok("GET", "/users")["items"] == [{"user_id": "ann", "attributes": attributes}]
+
+
 def test_both_users_withdrawals_go_on_covering_the_visitors_rows(api):
     for item in "abc":
         api.rate("visitor", item, event="view", timestamp=THEN)

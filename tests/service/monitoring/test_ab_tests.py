@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from service.monitoring import ab_tests
+from service.monitoring import ab_tests, days
 from service.training import retrain_policy, versions
 from tests.support import planted
 from tests.support.clients import LocalClient
@@ -69,13 +69,16 @@ def test_an_ab_test_splits_users_alike_on_every_worker_and_finds_the_better_vers
     assert gap["better"] == "challenger"
 
 
-def test_a_hit_stays_when_the_user_comes_back_to_the_item_on_later_days(clock, in_test):
+@pytest.mark.parametrize(
+    ("good", "bad"), [({"event": "play"}, {"event": "skip"}), ({"rating": 5}, {"rating": 1})], ids=["events", "ratings"]
+)
+def test_a_hit_stays_when_the_user_comes_back_to_the_item_on_later_days(clock, in_test, good, bad):
     api = in_test
     pleased = FANS[::2]
     favourites = {user_id: api.top(user_id)[0] for user_id in FANS}
     flush(api)
     for user_id in FANS:
-        api.rate(user_id, favourites[user_id], event="play" if user_id in pleased else "skip")
+        api.rate(user_id, favourites[user_id], **(good if user_id in pleased else bad))
 
     hit_rates = []
     for _ in range(3):
@@ -83,9 +86,24 @@ def test_a_hit_stays_when_the_user_comes_back_to_the_item_on_later_days(clock, i
         test = api.ok("GET", "/admin/ab-tests/1")
         hit_rates.append([test[arm]["metrics"]["hit_rate"] * test[arm]["sample"]["lists"] for arm in ab_tests.ARMS])
         clock.advance(days=1.1)
-        api.ok("POST", "/ratings", [{"user_id": fan, "item_id": favourites[fan], "event": "play"} for fan in FANS])
+        api.ok("POST", "/ratings", [{"user_id": fan, "item_id": favourites[fan], **good} for fan in FANS])
     assert sum(hit_rates[0]) == pytest.approx(len(pleased))
     assert hit_rates[0] == hit_rates[1] == hit_rates[2]
+
+
+def test_a_replaced_rating_follows_its_user_and_expires(clock, api):
+    def posted(user_id):
+        return [(row["item_id"], row["rating"]) for row in api.ok("GET", f"/users/{user_id}/export")["posted_ratings"]]
+
+    for rating in (5, 1):
+        for item_id in "ab":
+            api.rate("visitor", item_id, rating)
+    api.ok("POST", "/users/ann/merge", {"from": "visitor"})
+    api.ok("DELETE", "/users/ann/ratings/b")
+    assert (posted("visitor"), posted("ann")) == ([], [("a", 5), ("a", 1)])
+    clock.advance(days=api.store.settings.monitor_days + 1)
+    days.expire(api.store)
+    assert posted("ann") == [("a", 1)]
 
 
 def test_a_visitors_list_gets_the_hit_that_they_make_after_signing_in(clock, in_test):

@@ -93,6 +93,17 @@ def test_a_long_history_is_read_in_part_and_still_hides_its_oldest_items(shop, s
     batch = csv.DictReader(io.StringIO(cascade("recommend", "--all", "-n", 100).stdout))
     assert [row["item_id"] for row in batch if row["user_id"] == "ann"] == shop.top("ann", n=100)
 
+    # What the worker has kept of the history follows rows that are dated back, also for an item that is new.
+    shop.rate("ann", "metal-3", event="view", timestamp=THEN - 2)
+    shop.rate("ann", "metal-2", timestamp=THEN + 1)
+    shop.rate("ann", "new", event="purchase", timestamp=THEN - 2)
+    assert "metal-3" in left_out(shop)
+    assert left_out(shop, hide_after="purchase") == bought | DISLIKED
+    assert set(shop.top("ann", only_seen="true", hide_after="purchase")) == bought | {"new"}
+    pairs = shop.ok("GET", "/users/ann/ratings")
+    assert pairs["total"] == len(pairs["items"])
+    assert {pair["item_id"] for pair in pairs["items"] if "purchase" in pair["events"]} == bought | {"new", "metal-1"}
+
     shop.ok("DELETE", "/users/ann/ratings/jazz-1?event=purchase")
     assert "jazz-1" not in left_out(shop)
     source = snapshot.take(store)
