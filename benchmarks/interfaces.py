@@ -20,6 +20,13 @@ from benchmarks.deployment import Deployment, median_ms, print_table
 Timings = Iterator[tuple[str, float]]  # what was timed, and its milliseconds
 Body = Callable[[int], Any]  # makes a request's body from the number of the repeat
 
+# Two boosts, a pin, a limit and attributes, as a shop's home page might have.
+RULES = {
+    "boosts": json.dumps([{"filter": "price > 40", "factor": 2}, {"filter": "tags = 'd3'", "factor": 3}]),
+    "pins": json.dumps([{"position": 2, "item_id": "p77"}]),
+    "limit_per": "tags:2",
+    "attributes": "name,price",
+}
 # In these URLs, {n} stands for the number of the repeat.
 OPTIONS = {
     "filter": "filter=" + quote("tags IN ('d1', 'd2', 'd3') AND price < 50"),
@@ -30,11 +37,17 @@ OPTIONS = {
     "diversity": "diversity=0.5",
     "explore": "explore=0.2",
     "explain": "explain=true",
+    "attributes": "attributes=name,price",
+    "limit_per": "limit_per=tags:2",
+    "two boosts, a pin, limit_per and attributes": urlencode(RULES),
+    "a query of two words": "query=w12+w3",
+    "a query of one letter that every item matches": "query=w",
     "n=100": "n=100",
 }
 READS = """
     /users/heavy/ratings /items /users /items/p{n} /users/c{n} /trending /items/p{n}/similar /users/c{n}/similar
-    /items/p{n}/similar?user_id=c0 /users/c{n}/export /admin/similarity-clusters /admin/methods /admin/models
+    /items/p{n}/similar?user_id=c0 /items/p{n}/together /users/c{n}/export /admin/similarity-clusters
+    /admin/methods /admin/models
     /admin/jobs /admin/jobs/1 /admin/scale /admin/experiments /admin/experiments/1 /admin/experiments/1/export
     /admin/experiments/1/users?variant=1&batch=1 /admin/monitoring /admin/ab-tests /health/live /health/ready /metrics
     /openapi.json /dashboard /dashboard/experiments /dashboard/experiments/new /dashboard/experiments/1
@@ -84,6 +97,8 @@ def lists(deployment: Deployment, size: shop.Size) -> Timings:
     yield "A list for the heaviest user", get(shop.HEAVY_USER)
     history = [{"item_id": f"p{50 * item}", "rating": 5} for item in range(20)]
     yield "A list for a visitor with 20 ratings", post("/recommendations", lambda n: {"history": history})
+    yield "A list for a basket", post("/recommendations", lambda n: {"user_id": f"c{n}", "basket": ["p1", "p51", "p2"]})
+    yield "A list for two interests", post("/recommendations", lambda n: {"interests": {"tags": ["d1", "d2"]}})
     some = [f"p{item}" for item in range(min(size.items, 5000))]
     yield "Ranking up to 5,000 candidates", post("/recommendations", lambda n: {"user_id": f"c{n}", "candidates": some})
     for strategy in ("average", "nash"):
@@ -132,10 +147,10 @@ def writes(deployment: Deployment) -> Timings:
     """Time every kind of write. These go last, because they change the data."""
     timed = partial(time_call, deployment)
 
-    def with_list(method: str, url: str, body: Body) -> float:
+    def with_list(method: str, url: str, body: Body, query: str = "") -> float:
         def step(n: int) -> None:
             deployment.call(method, url.format(n=n), body(n))
-            deployment.call("GET", f"/users/c{n}/recommendations")
+            deployment.call("GET", f"/users/c{n}/recommendations?query={query}")
 
         return median_ms(step)
 
@@ -150,9 +165,14 @@ def writes(deployment: Deployment) -> Timings:
 
     yield "A rating, then that user's list", with_list("POST", "/ratings", one_like("p7"))
     yield "A new item, then a list", with_list("PUT", "/items/new{n}", lambda n: {"attributes": {"tags": ["d1"]}})
+    yield (
+        "A new item, then a query",
+        with_list("PUT", "/items/found{n}", lambda n: {"attributes": {"name": "w1"}}, "w1"),
+    )
     yield "One rating", timed("POST", "/ratings", one_like("p8"))
     yield "10,000 ratings", timed("POST", "/ratings", many_likes)
     yield "1,000 items", timed("POST", "/items", many_items)
+    yield "Editing 1,000 items", timed("PATCH", "/items", many_items)
     yield "An edit of an item", timed("PATCH", "/items/p{n}", lambda n: {"hidden": True})
     yield "A user's attributes", timed("PUT", "/users/c{n}", lambda n: {"attributes": {"age": n}})
     yield "Deleting a user", timed("DELETE", "/users/c{n}")

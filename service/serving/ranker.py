@@ -128,7 +128,7 @@ class ListRanker:
     def _long_tail_sample(self) -> Ints:
         if not len(self.eligible):
             return EMPTY.items
-        drawn = self._random(0).integers(len(self.eligible), size=_EXPLORATION_DRAWS)
+        drawn = np.unique(self._random(0).integers(len(self.eligible), size=_EXPLORATION_DRAWS))
         return drawn[self.eligible[drawn] & self._in_long_tail(drawn)]
 
     def _in_long_tail(self, items: Ints) -> Bools:
@@ -140,5 +140,5 @@ class ListRanker:
 
 
 def _union(items: Ints, more: Ints) -> Ints:
-    """Return each item once, in the first array's type, for which the kernels are already compiled."""
-    return np.union1d(items, more).astype(items.dtype)
+    """Join two arrays of distinct items, in the first one's type, for which the kernels are already compiled."""
+    return np.concatenate([items, more[~np.isin(more, items, kind="table")]], dtype=items.dtype)

@@ -26,7 +26,7 @@ class Texts(Part):
         return len(self.starts) - 1
 
     def __getitem__(self, position: int) -> str:
-        return self.encoded[self.starts[position] : self.starts[position + 1]].tobytes().decode()
+        return self.encoded[self.starts.item(position) : self.starts.item(position + 1)].tobytes().decode()
 
     def to_list(self) -> list[str]:
         encoded = self.encoded.tobytes()

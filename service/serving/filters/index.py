@@ -84,7 +84,9 @@ class Postings(Part):
             first = bisect_left(values, key)
         elif operator == ">":
             first = bisect_right(values, key)
-        if operator in ("=", "<="):
+        if operator == "=":
+            end = bisect_right(values, key, first, min(first + 1, end))
+        elif operator == "<=":
             end = bisect_right(values, key)
         elif operator == "<":
             end = bisect_left(values, key)

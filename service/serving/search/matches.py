@@ -75,7 +75,8 @@ def _weights(segments: Sequence[Segment], n_items: int, term: str, as_prefix: bo
         whole, longer = known.find(term)
         weights[known.items[whole]] = known.weights[whole]
         if as_prefix:
-            np.maximum.at(weights, known.items[longer], known.weights[longer] // 4 * 3)
+            # With the unpickled type of an artifact's array, `at` takes 10 ms for 300,000 entries. With a view, 0.5 ms.
+            np.maximum.at(weights, known.items[longer], known.weights[longer].view(np.uint8) // 4 * 3)
     return weights
 
 
