@@ -64,7 +64,7 @@ def similar_items(
     target = ListTarget(name=item_id, profile=profile, left_out=[item], source="similar")
     if user_id:
         checked_scale(options, revisions)
-        target = with_histories(target, [recommender.history(loaded, user_id, revisions)], options)
+        target = with_histories(loaded, target, [recommender.history(loaded, user_id, revisions)], options)
         target = target._replace(likes=item[:0])  # the list is about the item, and not about all that the user likes
     other_fields = {"item_id": item_id, "subset": metric.names if metric else None}
     return build_answer(recommender.store, loaded, target, options, other_fields)

@@ -1,6 +1,6 @@
 """Turn a profile into a page of items. Every kind of list, with every method, goes through these stages.
 
-eligible items → the ranker: candidates, scores, boosts, impressions, diversity → places: pins, limits, exploration
+eligible items → pools: candidates, scores, boosts, impressions, diversity → places: pins, limits, exploration
 
 No stage's order depends on how many items were asked for, so pages neither repeat nor skip.
 """
@@ -13,7 +13,7 @@ from service.serving import places
 from service.serving.eligibility import eligible_items
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
-from service.serving.ranker import ListRanker
+from service.serving.pools import Pools
 from service.serving.search import matches
 from service.serving.targets import ListTarget
 
@@ -34,6 +34,6 @@ def page(loaded: LoadedModel, target: ListTarget, options: Options) -> Page:
         found = matches.find(loaded.matcher.segments, loaded.n_items, options.query)
         eligible &= found.relevance > 0
 
-    ranker = ListRanker(loaded, target, options, eligible, found)
-    listed = places.fill(loaded, ranker, options, depth)
-    return Page(listed.take(slice(options.offset, None)), ranker.rejected() if options.explain else None)
+    pools = Pools(loaded, target, options, eligible, found)
+    listed = places.fill(loaded, pools, options, depth)
+    return Page(listed.take(slice(options.offset, None)), pools.rejected() if options.explain else None)

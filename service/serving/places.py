@@ -1,4 +1,4 @@
-"""Give out a list's places: to pinned items, to explored ones and to the ranker's, within the limits."""
+"""Give out a list's places: to pinned items, to explored ones and to ranked ones, within the limits."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ from models.ranking.ordering import EMPTY, Ranking, Tier
 from service.serving.filters.matching import Matcher
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
-from service.serving.ranker import ListRanker
+from service.serving.pools import Pools
 
 
 class _Entry(NamedTuple):
@@ -50,15 +50,15 @@ class _Availability:
                     yield _Entry(item, block.scores.item(position), block.tiers.item(position))
 
 
-def fill(loaded: LoadedModel, ranker: ListRanker, options: Options, depth: int) -> Ranking:
+def fill(loaded: LoadedModel, pools: Pools, options: Options, depth: int) -> Ranking:
     """Return the first `depth` items of the list."""
     if not (options.pins or options.limit_per or options.explore):
-        return _first(ranker, depth)
+        return _first(pools, depth)
 
-    available = _Availability(loaded.matcher, ranker.eligible, options.limit_per)
-    pinned = _reserve_pins(loaded, ranker, options, available)
-    ranked = available.entries(ranker.blocks(available.mask))
-    explored = available.entries([ranker.explored()] if options.explore else [])
+    available = _Availability(loaded.matcher, pools.eligible, options.limit_per)
+    pinned = _reserve_pins(loaded, pools, options, available)
+    ranked = available.entries(pools.blocks(available.mask))
+    explored = available.entries([pools.explored()] if options.explore else [])
     listed = []
     for place in range(1, depth + 1):
         # A pin beyond the end of a short list moves up to that end.
@@ -73,11 +73,11 @@ def fill(loaded: LoadedModel, ranker: ListRanker, options: Options, depth: int) 
     return Ranking(np.array(items, np.int32), np.array(scores), np.array(tiers, np.int8))
 
 
-def _first(ranker: ListRanker, depth: int) -> Ranking:
-    """Return the ranker's first items, as they come."""
-    available = ranker.eligible.copy()
+def _first(pools: Pools, depth: int) -> Ranking:
+    """Return the first items of the pools, as they come."""
+    available = pools.eligible.copy()
     listed = EMPTY
-    for block in ranker.blocks(available):
+    for block in pools.blocks(available):
         listed = listed.followed_by(block.take(available[block.items])) if len(listed.items) else block
         if len(listed.items) >= depth:
             break
@@ -85,14 +85,12 @@ def _first(ranker: ListRanker, depth: int) -> Ranking:
     return listed.take(slice(depth))
 
 
-def _reserve_pins(
-    loaded: LoadedModel, ranker: ListRanker, options: Options, available: _Availability
-) -> dict[int, _Entry]:
+def _reserve_pins(loaded: LoadedModel, pools: Pools, options: Options, available: _Availability) -> dict[int, _Entry]:
     """Take an item for each pin that can have one, and return them by place. Named items go before best matches."""
     pinned = {}
     for number, pin in sorted(enumerate(options.pins), key=lambda pair: (pair[1].item_id is None, pair[1].position)):
         if pin.item_id is None:
-            item = ranker.best(available.mask & loaded.matcher.match(pin.filter or "", f"pins[{number}].filter"))
+            item = pools.best(available.mask & loaded.matcher.match(pin.filter or "", f"pins[{number}].filter"))
         else:
             item = next(iter(loaded.known([pin.item_id]).tolist()), None)
         if item is not None and available.mask[item]:

@@ -19,7 +19,7 @@ from service.serving.seen_cache import SeenCache
 from service.serving.targets import ListTarget
 from service.serving.user_history import UserHistory
 from service.store import Store
-from storage.data import histories
+from storage.data import histories, impressions
 from storage.operations import state
 from storage.operations.state import Revisions
 
@@ -100,7 +100,8 @@ class Recommender:
         """Return a user's list. `revisions` must be this user's, read during this request."""
         loaded = self.model_cache.get(revisions, options.model, user_id)
         # Everything that the answer depends on is in its key, so a cached answer is never stale.
-        key = (user_id, revisions.user, revisions.generation, loaded.version, loaded.revision, revisions.scale, options)
+        model_state = (revisions.generation, loaded.version, loaded.revision, revisions.scale)
+        key = (user_id, revisions.user, impressions.this_hour(), model_state, options)
         with self._answers_lock:
             entry = self._answers.get(key)
         if entry:

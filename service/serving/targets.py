@@ -10,6 +10,7 @@ from models.core.method import Profile
 from models.ranking.groups import Group
 from models.ranking.interests import StatedInterests
 from models.ranking.repeats import Repeats
+from service.serving import fatigue
 from service.serving.filters.index import key_of
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
@@ -32,10 +33,11 @@ def for_user(loaded: LoadedModel, name: str, user: UserHistory, options: Options
     """Return the target for one user or visitor, or for what goes with their basket."""
     basket = loaded.known(options.basket) if options.basket else None
     if basket is None or not len(basket):
-        target = with_histories(ListTarget(name, _profile(loaded, user, options)), [user], options)
+        target = with_histories(loaded, ListTarget(name, _profile(loaded, user, options)), [user], options)
     else:
         profile = loaded.model.fold_in_basket(user.history, basket)
-        target = with_histories(ListTarget(name, profile, left_out=[basket]), [user], options)._replace(likes=basket)
+        target = with_histories(loaded, ListTarget(name, profile, left_out=[basket]), [user], options)
+        target = target._replace(likes=basket)
     return _with_interests(loaded, target, options) if options.interests else target
 
 
@@ -44,7 +46,7 @@ def for_group(
 ) -> ListTarget:
     """Return the target for several users. An item that one of them has seen counts as seen."""
     group = Group([_profile(loaded, member, options) for member in members], strategy)
-    return with_histories(ListTarget(name, group), members, options)
+    return with_histories(loaded, ListTarget(name, group), members, options)
 
 
 def _profile(loaded: LoadedModel, user: UserHistory, options: Options) -> Profile:
@@ -52,8 +54,11 @@ def _profile(loaded: LoadedModel, user: UserHistory, options: Options) -> Profil
     return Repeats(user.history, profile, loaded.n_items) if options.only_seen else profile
 
 
-def with_histories(target: ListTarget, users: Sequence[UserHistory], options: Options) -> ListTarget:
-    """Return the target with what these users have liked and seen."""
+def with_histories(
+    loaded: LoadedModel, target: ListTarget, users: Sequence[UserHistory], options: Options
+) -> ListTarget:
+    """Return the target with what these users have liked, ignored and seen."""
+    target = target._replace(ignored=fatigue.places(loaded, users))
     if options.diversity or options.interests:
         target = target._replace(likes=np.concatenate([user.history.liked for user in users]))
     if options.include_seen and not options.only_seen:

@@ -13,6 +13,7 @@ from service.data.scale import RatingScale
 from service.serving.loaded_model import LoadedModel
 from service.serving.seen_cache import SeenByEvent
 from storage.data.histories import BY_TIME, StoredHistory
+from storage.data.impressions import Impressions
 from storage.values import timestamps
 from storage.values.events import LIKE
 
@@ -37,6 +38,10 @@ class UserHistory:
         """
         events = _to_events(loaded, stored, scale)
         return cls(History.from_events(events, orjson.loads(stored.attributes)), stored, loaded, scale, seen_earlier)
+
+    @property
+    def impressions(self) -> Impressions:
+        return self._stored.impressions
 
     def seen(self, kinds: Collection[str] | None) -> Ints:
         """Return the items that have a row of one of these kinds, or with None of any kind. Some may repeat."""

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import orjson
 import sqlalchemy as sa
 
-from storage.data import deletions, long_histories, newest_wins
+from storage.data import deletions, impressions, long_histories, newest_wins
+from storage.data.impressions import Impressions
 from storage.data.rows import IncomingRow, combine
 from storage.db import bulk
-from storage.db.database import Database, Query, json_array_of
+from storage.db.database import Database, Query, json_columns
 from storage.schema.history_tables import Origin, column_of, events, ratings
 from storage.schema.tables import users
 
@@ -31,29 +32,30 @@ class StoredHistory(NamedTuple):
     baskets: Sequence[str | None] = ()  # a basket id, BY_TIME, or None where nothing is known to have come with it
     attributes: str = "{}"  # the user's, as JSON
     progress: long_histories.Progress | None = None  # of a long history, whose older events are not among the rows
+    impressions: Impressions = Impressions()
 
 
 def of_user(db: Database, user_id: str) -> StoredHistory:
     """Return a user's history, which is empty for an unknown user."""
-    found = db.fetch(_of_one_user(db.engine.dialect), user_id=user_id)
+    found = db.fetch(_of_one_user(db.engine.dialect), user_id=user_id, **impressions.params())
     if not found:
         return StoredHistory()
-    user_id, attributes, columns = found[0]
+    user_id, attributes, shown, columns = found[0]
     if columns is not None:
-        return _parse(columns, attributes)
+        return _parse(columns, attributes, shown)
     with db.connect() as connection:
-        return _long_history(connection, user_id, attributes)
+        return _long_history(connection, user_id, attributes, shown)
 
 
 def after(connection: sa.Connection, last_id: str, count: int) -> dict[str, StoredHistory]:
     """Return the histories of the next `count` users after this id, in the order of their ids."""
     query = _of_users(connection.dialect).where(users.c.user_id > last_id).order_by(users.c.user_id).limit(count)
     histories = {}
-    for user_id, attributes, columns in connection.execute(query).all():
+    for user_id, attributes, shown, columns in connection.execute(query, impressions.params()).all():
         if columns is None:
-            histories[user_id] = _long_history(connection, user_id, attributes)
+            histories[user_id] = _long_history(connection, user_id, attributes, shown)
         else:
-            histories[user_id] = _parse(columns, attributes)
+            histories[user_id] = _parse(columns, attributes, shown)
     return histories
 
 
@@ -89,9 +91,9 @@ def _for_training(query: Query, source: sa.FromClause, without: str) -> Query:
     return query.with_only_columns(source.c.user_id, *columns)
 
 
-def _parse(columns: str, attributes: str) -> StoredHistory:
+def _parse(columns: str, attributes: str, shown: str) -> StoredHistory:
     item_ids, names, values, times, counts, baskets = (column or () for column in orjson.loads(columns))
-    return StoredHistory(item_ids, names, values, times, counts, baskets, attributes)
+    return StoredHistory(item_ids, names, values, times, counts, baskets, attributes, None, impressions.parse(shown))
 
 
 @cache
@@ -100,16 +102,17 @@ def _of_one_user(dialect: sa.Dialect) -> Query:
 
 
 def _of_users(dialect: sa.Dialect) -> Query:
-    """Return a query of each user's id, attributes and history. The history is NULL if it is a long one."""
+    """Return a query of each user's id, attributes, impressions and history. A long history is NULL."""
     their_ratings = _rating_rows().where(ratings.c.user_id == users.c.user_id).correlate(users)
     their_events = _event_rows(events).where(events.c.user_id == users.c.user_id).correlate(users)
     history = _as_json(dialect, their_ratings, their_events).scalar_subquery()
-    return sa.select(users.c.user_id, users.c.attributes, sa.case((~long_histories.IS_LONG, history)))
+    shown = impressions.in_effect(dialect)
+    return sa.select(users.c.user_id, users.c.attributes, shown, sa.case((~long_histories.IS_LONG, history)))
 
 
-def _long_history(connection: sa.Connection, user_id: str, attributes: str) -> StoredHistory:
+def _long_history(connection: sa.Connection, user_id: str, attributes: str, shown: str) -> StoredHistory:
     columns, *progress = connection.execute(_of_long_history(connection.dialect), {"user_id": user_id}).one()
-    return _parse(columns, attributes)._replace(progress=long_histories.Progress(user_id, *progress))
+    return _parse(columns, attributes, shown)._replace(progress=long_histories.Progress(user_id, *progress))
 
 
 @cache
@@ -127,10 +130,7 @@ def _as_json(dialect: sa.Dialect, *parts: Query) -> Query:
     """Return a query of one value: a JSON array that has an array for each column of these rows."""
     # SQLite's driver hands the interpreter to other threads at every row. A row for each rating makes the 99th
     # percentile of uncached lists 15% longer.
-    rows = sa.union_all(*parts).subquery()
-    make_array = sa.func.json_array if dialect.name == "sqlite" else sa.func.json_build_array
-    columns = make_array(*(json_array_of(dialect, column) for column in rows.c))
-    return sa.select(sa.cast(columns, sa.Text))
+    return json_columns(dialect, sa.union_all(*parts).subquery())
 
 
 def _rating_rows() -> Query:

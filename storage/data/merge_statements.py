@@ -6,6 +6,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from storage.data import deletions, long_histories, replaced_ratings, retries, row_upserts
+from storage.data.impressions import changes_lists
 from storage.data.row_upserts import Condition
 from storage.data.rows import KIND_TABLES, Kind
 from storage.db import incoming
@@ -110,7 +111,9 @@ def _touch_users(dialect: sa.Dialect, rows: sa.FromClause, kept: Condition, rule
     values = {
         "user_id": counted.c.user_id,
         "attributes": sa.literal("{}"),
-        "revision": sa.case((changes > 0, new_revision), else_=sa.func.coalesce(old_revision, new_revision)),
+        "revision": sa.case(
+            (changes + counted.c.impressions > 0, new_revision), else_=sa.func.coalesce(old_revision, new_revision)
+        ),
         "changes": changes,
         "events": counted.c.events,
     }
@@ -126,7 +129,7 @@ def _touch_users(dialect: sa.Dialect, rows: sa.FromClause, kept: Condition, rule
 
 
 def _count_changes(rows: sa.FromClause, kept: Condition, rules: Rules) -> sa.Subquery:
-    """Return, for each user, how many of their ratings and of their events are new or differ from the stored ones."""
+    """Return, for each user, how many ratings, events and late impressions are new or differ from the stored ones."""
     joined = rows
     is_new_rating = rows.c.kind == Kind.RATING.value
     is_new_event = rows.c.kind == Kind.EVENT.value
@@ -141,7 +144,10 @@ def _count_changes(rows: sa.FromClause, kept: Condition, rules: Rules) -> sa.Sub
         is_new_event &= changed
     n_ratings = sa.func.count().filter(is_new_rating)
     n_events = sa.func.count().filter(is_new_event)
-    counts = sa.select(rows.c.user_id, n_ratings.label("ratings"), n_events.label("events"))
+    n_late = sa.func.count().filter(changes_lists(rows)) if Kind.IMPRESSION in rules.kinds else sa.literal(0)
+    counts = sa.select(
+        rows.c.user_id, n_ratings.label("ratings"), n_events.label("events"), n_late.label("impressions")
+    )
     return counts.select_from(joined).where(kept).group_by(rows.c.user_id).subquery()
 
 

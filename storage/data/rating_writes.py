@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from storage.data import items, merge_statements, users
+from storage.data import impressions, items, merge_statements, users
 from storage.data.aliases import AliasError
 from storage.data.merge_statements import Rules, Steps
 from storage.data.rows import COLUMN_TYPES, IncomingRow, Kind
@@ -71,6 +71,7 @@ def prepare(connection: sa.Connection, batch: Batch, rules: Rules) -> Findings:
         "counted_item_ids": incoming.listed(dialect, batch.item_ids),
         "item_ids": incoming.listed(dialect, [*batch.item_ids, *batch.shown_item_ids]),
         "stamped_at": batch.stamped_at,
+        **impressions.params(),
     }
     (found,) = statements.run_all(connection, [steps.touch_users, steps.check], params)
     any_alias, known_items, n_deleted, n_rated, *flags = found

@@ -200,6 +200,13 @@ def json_array_of(dialect: sa.Dialect, column: Any) -> sa.ColumnElement[Any]:
     return sa.func.json_group_array(column) if dialect.name == "sqlite" else sa.func.json_agg(column)
 
 
+def json_columns(dialect: sa.Dialect, rows: sa.FromClause) -> Query:
+    """Return a query of one text: a JSON array that has an array for each column of these rows."""
+    make_array = sa.func.json_array if dialect.name == "sqlite" else sa.func.json_build_array
+    columns = make_array(*(json_array_of(dialect, column) for column in rows.c))
+    return sa.select(sa.cast(columns, sa.Text))
+
+
 def _seconds_until(deadline: float) -> float:
     return max(deadline - time.monotonic(), 0)
 

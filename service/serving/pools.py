@@ -20,7 +20,7 @@ _ENOUGH_BOOSTED = 50  # with so many of a boost's items among the candidates, no
 _REFILLS = 3  # how often new candidates are sought when limits have used up the last ones
 
 
-class ListRanker:
+class Pools:
     """Ranks the items of one list. A *pool* is some candidates, scored and in order."""
 
     def __init__(
