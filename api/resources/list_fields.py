@@ -21,6 +21,8 @@ from service.serving.options import (
 )
 from storage.values.ids import MAX_ID_LENGTH
 
+_MAX_JSON_LENGTH = 50_000
+
 
 class ItemIds(CommaSeparated):
     """Item ids, which may hold commas themselves. In a query, a value that could be one id is left to the catalogue."""
@@ -82,6 +84,8 @@ class InJson(fields.String):
         self._inner = inner
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        if len(value) > _MAX_JSON_LENGTH:
+            raise ma.ValidationError(f"must have at most {_MAX_JSON_LENGTH:,} characters in a query")
         try:
             return self._inner.deserialize(orjson.loads(value))
         except orjson.JSONDecodeError as error:

@@ -61,7 +61,7 @@ def _greedy(
     relevance: Floats, vectors: Floats, shares: Floats, diversity: float, herding: float, count: int
 ) -> tuple[Ints, Floats]:
     """Return the positions of the chosen items, and the margin with which each was chosen."""
-    # The same steps in NumPy add 0.27 ms to a list of 100, which is a fifth of a usual request.
+    # The same steps in NumPy take 0.6 ms for a list of 100, against 0.1 ms. A usual request takes under 2 ms.
     order = np.empty(count, np.int64)
     scores = np.empty(count)
     gains = relevance.copy()

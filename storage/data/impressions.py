@@ -45,8 +45,10 @@ def in_effect(dialect: sa.Dialect) -> sa.ScalarSelect[str]:
     """Return a column for a query of users, which `parse` reads."""
     stored = impressions.c
     theirs = sa.select(stored.item_id, stored.timestamp, stored["count"]).correlate(users)
-    theirs = theirs.where(stored.user_id == users.c.user_id, _is_in_effect(impressions))
-    newest = theirs.order_by(stored.timestamp.desc(), stored.item_id.desc(), stored.event.desc()).limit(MAX_READ)
+    # As a range of the key. Given one for the time alone, PostgreSQL may search everyone's impressions by their time.
+    key = sa.tuple_(stored.user_id, stored.timestamp)
+    theirs = theirs.where(key >= sa.tuple_(users.c.user_id, _FROM), key < sa.tuple_(users.c.user_id, _BEFORE))
+    newest = theirs.order_by(*(column.desc() for column in impressions.primary_key)).limit(MAX_READ)
     return json_columns(dialect, newest.subquery()).scalar_subquery()
 
 
@@ -59,8 +61,5 @@ def changes_lists(rows: sa.FromClause) -> sa.ColumnElement[bool]:
     """Return the condition that an incoming row is a new impression that comes late, and so takes effect at once."""
     same = [impressions.c[name] == rows.c[name] for name in ("user_id", "timestamp", "item_id", "event", "count")]
     is_stored = sa.exists().where(*same).correlate(rows)
-    return sa.and_(rows.c.kind == Kind.IMPRESSION.value, _is_in_effect(rows), ~is_stored)
-
-
-def _is_in_effect(rows: sa.FromClause) -> sa.ColumnElement[bool]:
-    return sa.and_(rows.c.timestamp >= _FROM, rows.c.timestamp < _BEFORE)
+    is_in_effect = sa.and_(rows.c.timestamp >= _FROM, rows.c.timestamp < _BEFORE)
+    return sa.and_(rows.c.kind == Kind.IMPRESSION.value, is_in_effect, ~is_stored)

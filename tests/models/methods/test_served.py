@@ -44,6 +44,19 @@ def test_serves_a_full_list_that_agrees_with_its_predictions(shared_api, name):
         predictions = api.ok("POST", "/predictions", {"pairs": pairs})["predictions"]
         assert [pair["predicted_rating"] for pair in predictions] == [item["predicted_rating"] for item in sample]
 
+    rules = {
+        "basket": ["jazz-1"],
+        "interests": {"genres": ["metal"]},
+        "query": "2",
+        "boosts": [{"filter": "year = 1995", "factor": 100}, {"filter": "year > 1995", "factor": 2}],
+        "pins": [{"position": 2, "filter": "year = 1972"}],
+        "limit_per": {"genres": 3},
+        "diversity": 0.3,
+    }
+    items = api.ok("POST", "/recommendations", {"user_id": "jazz-fan-0", "include_seen": True} | rules)["items"]
+    assert [item["item_id"].partition("-")[2] for item in items[:3]] == ["25", "2", "25"]
+    assert len(items) == 6
+
 
 @on_sqlite
 def test_the_manuals_example_of_a_new_method_trains_and_serves(api, tmp_path, monkeypatch):

@@ -221,5 +221,6 @@ def test_a_bad_rule_is_refused_by_name(api):
         ("limit_per=brand", "limit_per"),
         ("limit_per=brand:x", "limit_per.brand"),
         ("pins=a", "pins"),
+        (f"boosts=[{'+' * 50_000}]", "boosts"),
     ]:
         assert api.call("GET", f"/trending?{query}").fault == (422, field)

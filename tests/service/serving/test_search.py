@@ -14,6 +14,7 @@ ITEMS = {
     "hindi": {"title": "हिन्दी किताब"},
     "street": {"title": "Große Straße, МОСКВА"},
     "bangs": {"title": "!!!"},
+    "band": {"artist": "AC/DC"},
 }
 FOUND = {
     "AMELIE": ["amelie"],
@@ -32,6 +33,7 @@ FOUND = {
     "किता": ["hindi"],
     "strasse моск": ["street"],
     "!!!": ["bangs"],
+    "acdc": ["band"],
     "?": [],
     "melie": [],
     "amelie spider": [],
