@@ -31,6 +31,13 @@ paths:
           maximum: 2147483647
         required: false
       - in: query
+        name: placement
+        description: The spot that the list is for. Its stored options are the defaults.
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        required: false
+      - in: query
         name: filter
         description: A condition on attributes, such as `genres IN ('jazz', 'blues')
           AND year >= 1990`.
@@ -301,6 +308,13 @@ paths:
           maximum: 2147483647
         required: false
       - in: query
+        name: placement
+        description: The spot that the list is for. Its stored options are the defaults.
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+        required: false
+      - in: query
         name: filter
         description: A condition on attributes, such as `genres IN ('jazz', 'blues')
           AND year >= 1990`.
@@ -455,6 +469,13 @@ paths:
           type: integer
           minimum: 1
           maximum: 2147483647
+        required: false
+      - in: query
+        name: placement
+        description: The spot that the list is for. Its stored options are the defaults.
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
         required: false
       - in: query
         name: filter
@@ -653,6 +674,13 @@ paths:
           type: integer
           minimum: 1
           maximum: 2147483647
+        required: false
+      - in: query
+        name: placement
+        description: The spot that the list is for. Its stored options are the defaults.
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
         required: false
       - in: query
         name: filter
@@ -1762,6 +1790,134 @@ paths:
       tags:
       - admin
       x-role: admin
+  /admin/placements:
+    get:
+      parameters:
+      - in: query
+        name: n
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: offset
+        schema:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlacementPage'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+      summary: List the placements that have stored options, and the labels in use
+      tags:
+      - placements
+      x-role: admin
+  /admin/placements/{name}:
+    put:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Placement'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Placement'
+      summary: Store a placement's default options, in place of all that it had
+      description: A request's own options win, except that both filters hold. A change
+        ends an A/B test of this placement's options.
+      tags:
+      - placements
+      x-role: admin
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+        maxLength: 256
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Placement'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+      summary: Read a placement's options
+      tags:
+      - placements
+      x-role: admin
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+      summary: Delete a placement's options. Its name goes on as a label, and its
+        results stay
+      tags:
+      - placements
+      x-role: admin
+  /admin/placements/{name}/results:
+    get:
+      parameters:
+      - in: query
+        name: days
+        description: The lists of so many days in UTC, today included.
+        schema:
+          type: integer
+          default: 7
+          minimum: 1
+          maximum: 366
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlacementResults'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+      summary: Count a placement's lists, and the events and the value that carry
+        their ids
+      tags:
+      - placements
+      x-role: admin
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+        maxLength: 256
   /admin/experiments:
     post:
       responses:
@@ -2079,10 +2235,10 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/AbTestRequest'
-      summary: Start an A/B test, which splits users between the active version and
-        a challenger
-      description: Automatic retrains wait meanwhile. Training or activating a version
-        ends the test.
+      summary: Start an A/B test, which splits users between two versions, or between
+        two sets of a placement's options
+      description: Automatic retrains wait for a test of versions, and training or
+        activating a version ends it.
       tags:
       - monitoring
       x-role: admin
@@ -2153,7 +2309,7 @@ paths:
                 $ref: '#/components/schemas/AbTest'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Stop an A/B test, so that everyone gets the active version again
+      summary: Stop an A/B test, so that everyone gets the control again
       tags:
       - monitoring
       x-role: admin
@@ -2229,6 +2385,8 @@ tags:
   description: A user's own data.
 - name: admin
   description: Training, jobs and model versions.
+- name: placements
+  description: Spots in the application, with their options and results.
 - name: experiments
   description: Compare methods on held-out ratings.
 - name: monitoring
@@ -2363,6 +2521,9 @@ components:
     Recommendations:
       type: object
       properties:
+        list_id:
+          type: string
+          description: Send it back with the events that the list leads to.
         model_version:
           type:
           - integer
@@ -2379,6 +2540,7 @@ components:
           maxLength: 256
       required:
       - items
+      - list_id
       - model_version
       - user_id
       additionalProperties: false
@@ -2465,7 +2627,8 @@ components:
           - 'null'
           minLength: 1
           maxLength: 256
-          description: The list that led to it.
+          description: That of the list that led to it. A wrong one never fails the
+            write.
       required:
       - item_id
       additionalProperties: false
@@ -2489,6 +2652,10 @@ components:
           minimum: 1
           maximum: 2147483647
           description: A kept version to use in place of the active one.
+        placement:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+          description: The spot that the list is for. Its stored options are the defaults.
         filter:
           type: string
           maxLength: 2000
@@ -2644,6 +2811,10 @@ components:
           minimum: 1
           maximum: 2147483647
           description: A kept version to use in place of the active one.
+        placement:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+          description: The spot that the list is for. Its stored options are the defaults.
         filter:
           type: string
           maxLength: 2000
@@ -2770,6 +2941,9 @@ components:
     GroupRecommendations:
       type: object
       properties:
+        list_id:
+          type: string
+          description: Send it back with the events that the list leads to.
         model_version:
           type:
           - integer
@@ -2788,6 +2962,7 @@ components:
           type: string
       required:
       - items
+      - list_id
       - model_version
       - strategy
       - user_ids
@@ -2857,6 +3032,9 @@ components:
     ItemList:
       type: object
       properties:
+        list_id:
+          type: string
+          description: Send it back with the events that the list leads to.
         model_version:
           type:
           - integer
@@ -2867,11 +3045,15 @@ components:
             $ref: '#/components/schemas/Listed'
       required:
       - items
+      - list_id
       - model_version
       additionalProperties: false
     SimilarItems:
       type: object
       properties:
+        list_id:
+          type: string
+          description: Send it back with the events that the list leads to.
         model_version:
           type:
           - integer
@@ -2894,12 +3076,16 @@ components:
       required:
       - item_id
       - items
+      - list_id
       - model_version
       - subset
       additionalProperties: false
     Together:
       type: object
       properties:
+        list_id:
+          type: string
+          description: Send it back with the events that the list leads to.
         model_version:
           type:
           - integer
@@ -2921,6 +3107,7 @@ components:
       required:
       - item_id
       - items
+      - list_id
       - model_version
       - user_id
       additionalProperties: false
@@ -3063,7 +3250,8 @@ components:
           - 'null'
           minLength: 1
           maxLength: 256
-          description: The list that led to it.
+          description: That of the list that led to it. A wrong one never fails the
+            write.
         user_id:
           type: string
           minLength: 1
@@ -3557,6 +3745,201 @@ components:
           description: Each event's strength, where a like is 1.
           additionalProperties:
             type: number
+      additionalProperties: false
+    Placement:
+      type: object
+      properties:
+        n:
+          type: integer
+          default: 10
+          minimum: 1
+          maximum: 1000
+          description: How many to list.
+        offset:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 999
+          description: How many to skip. `n + offset` is at most 1000.
+        filter:
+          type: string
+          maxLength: 2000
+          description: A condition on attributes, such as `genres IN ('jazz', 'blues')
+            AND year >= 1990`.
+        exclude:
+          type: array
+          minItems: 0
+          maxItems: 5000
+          description: Item ids to leave out. In a query, `a,b` is two ids unless
+            it is itself an id.
+          items:
+            type: string
+            minLength: 1
+            maxLength: 256
+        boost:
+          type: string
+          maxLength: 2000
+          description: A condition like `filter`. The items that match have their
+            scores multiplied.
+        boost_factor:
+          type: number
+          default: 2
+          minimum: 0.0
+          maximum: 1000.0
+          description: What `boost` multiplies by. A factor under 1 demotes.
+        boosts:
+          type: array
+          minItems: 0
+          maxItems: 10
+          description: Several boosts at once. A factor of 100 or more puts every
+            match first.
+          items:
+            $ref: '#/components/schemas/Boost'
+        pins:
+          type: array
+          minItems: 0
+          maxItems: 20
+          description: Fixed places, counted from 1, each for an `item_id` or for
+            the best match of a `filter`.
+          items:
+            $ref: '#/components/schemas/Pin'
+        limit_per:
+          type: object
+          description: At most so many items with one value or tag of an attribute,
+            on all pages together.
+          maxProperties: 5
+          additionalProperties:
+            type: integer
+            minimum: 1
+            maximum: 2147483647
+        query:
+          type: string
+          maxLength: 200
+          description: Only items whose texts have words that start with these.
+        attributes:
+          type: array
+          minItems: 0
+          maxItems: 50
+          description: Each listed item carries these.
+          items:
+            type: string
+        diversity:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: 'From 0 to 1: how far relevance yields to variety, and to each
+            of the user''s interests.'
+        explore:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of places that go to long-tail and new items.
+        seed:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+          description: Another seed explores other items.
+        include_seen:
+          type: boolean
+          description: Also offer what the user has rated.
+        hide_after:
+          type: array
+          minItems: 0
+          maxItems: 102
+          description: 'Only these kinds of row make an item seen: types of event,
+            `like`, `rating`. A disliked item stays out.'
+          items:
+            type: string
+        only_seen:
+          type: boolean
+          description: Offer only the user's own items, the most likely next first.
+        explain:
+          type: boolean
+          description: Give each item an `explanation`.
+        candidates:
+          type: array
+          minItems: 0
+          maxItems: 5000
+          description: Rank just these items; without `n`, list them all.
+          items:
+            type: string
+            minLength: 1
+            maxLength: 256
+        name:
+          type: string
+          description: In a request it may be left out, and must otherwise be that
+            of the path.
+      additionalProperties: false
+    PlacementPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Placement'
+        total:
+          type: integer
+        labels:
+          type: array
+          description: The names in use that have no stored options.
+          items:
+            type: string
+      required:
+      - items
+      - labels
+      - total
+      additionalProperties: false
+    PlacementResults:
+      type: object
+      properties:
+        lists:
+          type: integer
+        events:
+          type: object
+          description: The sum of each type's counts.
+          additionalProperties:
+            type: integer
+        value:
+          type: number
+          description: The sum of the events' values.
+        rates:
+          type: object
+          description: For each type, the share of lists that led to one.
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+        intervals:
+          type: object
+          description: The 95% confidence interval of each rate.
+          additionalProperties:
+            type:
+            - array
+            - 'null'
+            items:
+              type: number
+        value_per_list:
+          type:
+          - number
+          - 'null'
+        value_interval:
+          type:
+          - array
+          - 'null'
+          description: The 95% confidence interval of `value_per_list`.
+          items:
+            type: number
+        name:
+          type: string
+        days:
+          type: integer
+      required:
+      - days
+      - events
+      - lists
+      - name
+      - value
       additionalProperties: false
     Grid:
       type: object
@@ -4135,6 +4518,127 @@ components:
       - items
       - total
       additionalProperties: false
+    PlacementOptions:
+      type: object
+      properties:
+        n:
+          type: integer
+          default: 10
+          minimum: 1
+          maximum: 1000
+          description: How many to list.
+        offset:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 999
+          description: How many to skip. `n + offset` is at most 1000.
+        filter:
+          type: string
+          maxLength: 2000
+          description: A condition on attributes, such as `genres IN ('jazz', 'blues')
+            AND year >= 1990`.
+        exclude:
+          type: array
+          minItems: 0
+          maxItems: 5000
+          description: Item ids to leave out. In a query, `a,b` is two ids unless
+            it is itself an id.
+          items:
+            type: string
+            minLength: 1
+            maxLength: 256
+        boost:
+          type: string
+          maxLength: 2000
+          description: A condition like `filter`. The items that match have their
+            scores multiplied.
+        boost_factor:
+          type: number
+          default: 2
+          minimum: 0.0
+          maximum: 1000.0
+          description: What `boost` multiplies by. A factor under 1 demotes.
+        boosts:
+          type: array
+          minItems: 0
+          maxItems: 10
+          description: Several boosts at once. A factor of 100 or more puts every
+            match first.
+          items:
+            $ref: '#/components/schemas/Boost'
+        pins:
+          type: array
+          minItems: 0
+          maxItems: 20
+          description: Fixed places, counted from 1, each for an `item_id` or for
+            the best match of a `filter`.
+          items:
+            $ref: '#/components/schemas/Pin'
+        limit_per:
+          type: object
+          description: At most so many items with one value or tag of an attribute,
+            on all pages together.
+          maxProperties: 5
+          additionalProperties:
+            type: integer
+            minimum: 1
+            maximum: 2147483647
+        query:
+          type: string
+          maxLength: 200
+          description: Only items whose texts have words that start with these.
+        attributes:
+          type: array
+          minItems: 0
+          maxItems: 50
+          description: Each listed item carries these.
+          items:
+            type: string
+        diversity:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: 'From 0 to 1: how far relevance yields to variety, and to each
+            of the user''s interests.'
+        explore:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of places that go to long-tail and new items.
+        seed:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+          description: Another seed explores other items.
+        include_seen:
+          type: boolean
+          description: Also offer what the user has rated.
+        hide_after:
+          type: array
+          minItems: 0
+          maxItems: 102
+          description: 'Only these kinds of row make an item seen: types of event,
+            `like`, `rating`. A disliked item stays out.'
+          items:
+            type: string
+        only_seen:
+          type: boolean
+          description: Offer only the user's own items, the most likely next first.
+        explain:
+          type: boolean
+          description: Give each item an `explanation`.
+        candidates:
+          type: array
+          minItems: 0
+          maxItems: 5000
+          description: Rank just these items; without `n`, list them all.
+          items:
+            type: string
+            minLength: 1
+            maxLength: 256
+      additionalProperties: false
     AbTestRequest:
       type: object
       properties:
@@ -4143,6 +4647,23 @@ components:
           minimum: 1
           maximum: 2147483647
           description: A kept version. The control is the active one.
+        placement:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$
+          description: 'In place of `challenger`: the placement whose options are
+            the control.'
+        options:
+          description: What the challenger gets in place of the placement's options.
+          $ref: '#/components/schemas/PlacementOptions'
+        metric:
+          type: string
+          enum:
+          - hit_rate
+          - clicks
+          - purchases
+          - value
+          description: What the test is judged by. The default is `hit_rate` for versions,
+            and `clicks` for options.
         share:
           type: number
           default: 0.5
@@ -4154,10 +4675,53 @@ components:
           default: 7
           minimum: 0.001
           description: How long the test runs. It must be under `CASCADE_MONITOR_DAYS`.
-      required:
-      - challenger
       additionalProperties: false
-    Quality:
+    Earnings:
+      type: object
+      properties:
+        lists:
+          type: integer
+        events:
+          type: object
+          description: The sum of each type's counts.
+          additionalProperties:
+            type: integer
+        value:
+          type: number
+          description: The sum of the events' values.
+        rates:
+          type: object
+          description: For each type, the share of lists that led to one.
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+        intervals:
+          type: object
+          description: The 95% confidence interval of each rate.
+          additionalProperties:
+            type:
+            - array
+            - 'null'
+            items:
+              type: number
+        value_per_list:
+          type:
+          - number
+          - 'null'
+        value_interval:
+          type:
+          - array
+          - 'null'
+          description: The 95% confidence interval of `value_per_list`.
+          items:
+            type: number
+      required:
+      - events
+      - lists
+      - value
+      additionalProperties: false
+    Arm:
       type: object
       properties:
         metrics:
@@ -4184,6 +4748,13 @@ components:
           - 'null'
           description: The lists, users and later ratings that the metrics rest on.
           additionalProperties: {}
+        options:
+          description: Null in a test of versions.
+          anyOf:
+          - $ref: '#/components/schemas/PlacementOptions'
+          - type: 'null'
+        results:
+          $ref: '#/components/schemas/Earnings'
       required:
       - model_version
       additionalProperties: false
@@ -4214,14 +4785,26 @@ components:
         settled:
           type: boolean
           description: Whether the figures are final.
+        placement:
+          type:
+          - string
+          - 'null'
+          description: Null in a test of versions.
+        metric:
+          type: string
+        better:
+          type:
+          - string
+          - 'null'
+          description: The arm that is better in `metric`; null while it may be noise.
         share:
           type: number
         started_at: {}
         ends_at: {}
         control:
-          $ref: '#/components/schemas/Quality'
+          $ref: '#/components/schemas/Arm'
         challenger:
-          $ref: '#/components/schemas/Quality'
+          $ref: '#/components/schemas/Arm'
         differences:
           type: object
           description: For each metric, the challenger's value minus the control's.

@@ -12,9 +12,22 @@ from api import dashboard
 from api.http import auth, errors, metrics, routing
 from api.http.context import Context
 from api.http.parsing import MAX_BODY
-from api.resources import admin, discovery, entities, experiments, health, monitoring, privacy, ratings, recommendations
+from api.resources import (
+    admin,
+    discovery,
+    entities,
+    experiments,
+    health,
+    monitoring,
+    placement_options,
+    placements,
+    privacy,
+    ratings,
+    recommendations,
+)
 from service.access.keys import Keyring
 from service.monitoring.recorder import Recorder
+from service.placements.resolver import Resolver
 from service.serving.recommender import Recommender
 from service.store import Store
 from storage.values.ids import MAX_ID_LENGTH
@@ -27,6 +40,7 @@ _BLUEPRINTS = (
     entities.users,
     privacy.blueprint,
     admin.blueprint,
+    placements.blueprint,
     experiments.blueprint,
     monitoring.blueprint,
     health.blueprint,
@@ -59,7 +73,9 @@ def create_app(store: Store) -> flask.Flask:
     app.before_request(metrics.start_clock)
     app.before_request(auth.guard)
     app.after_request(metrics.stop_clock)
-    app.extensions["cascade"] = Context(store, Keyring(store), Recommender(store), Recorder(store))
+    recorder = Recorder(store)
+    resolver = Resolver(store, placement_options.load, recorder.list_counter)
+    app.extensions["cascade"] = Context(store, Keyring(store), Recommender(store), recorder, resolver)
     return app
 
 

@@ -8,6 +8,7 @@ from api.dashboard import charts, forms
 from api.dashboard.shell import go
 from api.http.context import store
 from api.resources.monitoring import AbTestRequest
+from evaluation.metrics.glossary import METRICS
 from service.monitoring import ab_tests, days
 from service.training import versions
 
@@ -16,6 +17,12 @@ blueprint = flask.Blueprint("live", __name__, url_prefix="/live")
 _DAYS = 90
 _TABLE_ROWS = 100
 _TESTS = 5
+_TEST_METRICS = {
+    "clicks": "Lists with a click",
+    "purchases": "Lists with a purchase",
+    "value": "Value per list",
+    **{name: METRICS[name].label for name in ("hit_rate", "mae", "rmse")},
+}
 
 
 @blueprint.get("")
@@ -30,6 +37,8 @@ def show() -> Any:
         tests=ab_tests.page(store(), _TESTS, 0)["items"],
         challengers=[version for version in versions.listed(store()) if not version["active"]],
         most_days=ab_tests.most_days(store()),
+        test_metrics=_TEST_METRICS,
+        judged_by=ab_tests.METRICS,
         usual_days=ab_tests.USUAL_DAYS,
     )
 

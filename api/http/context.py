@@ -6,6 +6,7 @@ import flask
 
 from service.access.keys import Keyring
 from service.monitoring.recorder import Recorder
+from service.placements.resolver import Resolver
 from service.serving.recommender import Recommender
 from service.store import Store
 
@@ -18,6 +19,7 @@ class Context:
     keyring: Keyring
     recommender: Recommender
     recorder: Recorder
+    resolver: Resolver
 
 
 def context() -> Context:

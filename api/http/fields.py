@@ -8,6 +8,7 @@ from marshmallow import fields, validate
 
 from api.http.routing import MAX_NUMBER
 from cascade_errors import InvalidError
+from service.placements.names import NAME_PATTERN, check_name
 from storage.values import timestamps
 from storage.values.attributes import encode_attributes
 from storage.values.ids import MAX_ID_LENGTH, parse_id
@@ -37,6 +38,27 @@ class Id(fields.String):
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> str:
         return checked(parse_id, value)
+
+
+class ListId(Id):
+    """The id of the list that led to an event. One that cannot be stored is dropped, as it must not cost the event."""
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return parse_id(value)
+        except InvalidError:
+            return None
+
+
+class PlacementName(fields.String):
+    """The name of a placement."""
+
+    def __init__(self, **options: Any) -> None:
+        options["metadata"] = {"pattern": NAME_PATTERN} | options.get("metadata", {})
+        super().__init__(**options)
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> str:
+        return str(checked(check_name, super()._deserialize(value, *args, **kwargs)))
 
 
 class Timestamp(fields.Field[int]):

@@ -1,5 +1,6 @@
 """Trending, similar and complementary items, and similar users."""
 
+from functools import partial
 from typing import Any
 
 import flask
@@ -9,7 +10,8 @@ from marshmallow import fields, validate
 from api.http.blueprint import Blueprint
 from api.http.context import context, store
 from api.http.fields import Id, about, page_of
-from api.resources.list_schemas import Depth, ItemList, ItemOptions, ListOptions, SeenOptions, send
+from api.resources.list_replies import send_list
+from api.resources.list_schemas import Depth, ItemList, ItemOptions, ListOptions, SeenOptions
 from service.data import similarity_reports
 from service.serving import discovery
 from service.serving.options import Options
@@ -68,8 +70,8 @@ class Cluster(ma.Schema):
 @blueprint.response(200, ItemList)
 def trending(options: dict[str, Any]) -> Any:
     """List the items with the most recent likes, as of the last training"""
-    answer = discovery.trending(context().recommender, Options(**options), flask.g.revisions)
-    return send(answer)
+    make = partial(discovery.trending, context().recommender, revisions=flask.g.revisions)
+    return send_list(options, None, make)
 
 
 @blueprint.call("GET", "/items/<id:item_id>/similar", "read")
@@ -78,8 +80,8 @@ def trending(options: dict[str, Any]) -> Any:
 def similar_items(options: dict[str, Any], item_id: str) -> Any:
     """List similar items, judged by ratings and attributes together"""
     user_id = options.pop("user_id", None)
-    answer = discovery.similar_items(context().recommender, item_id, user_id, Options(**options), flask.g.revisions)
-    return send(answer)
+    make = partial(discovery.similar_items, context().recommender, item_id, user_id, revisions=flask.g.revisions)
+    return send_list(options, user_id, make, by_version=False)
 
 
 @blueprint.call("GET", "/items/<id:item_id>/together", "read")
@@ -90,7 +92,8 @@ def together(options: dict[str, Any], item_id: str) -> Any:
     recommender = context().recommender
     user_id = options.pop("user_id", None)
     revisions = recommender.revisions(user_id) if user_id else flask.g.revisions
-    return send(discovery.together(recommender, item_id, user_id, Options(**options), revisions))
+    make = partial(discovery.together, recommender, item_id, user_id, revisions=revisions)
+    return send_list(options, user_id, make)
 
 
 @blueprint.call("GET", "/users/<id:user_id>/similar", "read")

@@ -2,15 +2,13 @@
 
 from typing import Any
 
-import flask
 import marshmallow as ma
 from marshmallow import fields, validate
 
-from api.http.fields import Bounded, CommaSeparated, Id, about, whole
+from api.http.fields import Bounded, CommaSeparated, Id, PlacementName, about, whole
 from api.resources import list_fields
 from api.resources.list_fields import filter_field
 from service.serving.options import LEADING_FACTOR, MAX_ATTRIBUTES, MAX_BOOST, MAX_CANDIDATES, MAX_DEPTH, MAX_QUERY
-from service.serving.recommender import Answer
 from storage.values.events import MAX_TYPES
 
 _BOOSTS = f"Several boosts at once. A factor of {LEADING_FACTOR} or more puts every match first."
@@ -29,6 +27,7 @@ class Depth(ma.Schema):
 
 
 class ItemOptions(Depth):
+    placement = PlacementName(**about("The spot that the list is for. Its stored options are the defaults."))
     filter = filter_field("A condition on attributes, such as `genres IN ('jazz', 'blues') AND year >= 1990`.")
     exclude = list_fields.ItemIds(  # type: ignore[assignment]
         Id(), MAX_CANDIDATES, **about("Item ids to leave out. In a query, `a,b` is two ids unless it is itself an id.")
@@ -72,14 +71,6 @@ class BodyOptions(ListOptions):
     limit_per = list_fields.Limits(**about(_LIMIT_PER))
     candidates = Bounded(Id(), MAX_CANDIDATES, **about("Rank just these items; without `n`, list them all."))
 
-    @ma.post_load
-    def _all_candidates(self, options: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
-        """Without `n`, list all the candidates that follow the offset."""
-        remaining = len(options.get("candidates", ())) - options.get("offset", 0)
-        if remaining > 0:
-            options.setdefault("n", remaining)
-        return options
-
 
 class Reason(ma.Schema):
     name = fields.String(required=True)
@@ -105,10 +96,6 @@ class Listed(ma.Schema):
 
 
 class ItemList(ma.Schema):
+    list_id = fields.String(required=True, **about("Send it back with the events that the list leads to."))
     model_version = fields.Integer(required=True, allow_none=True)
     items = fields.List(fields.Nested(Listed), required=True)
-
-
-def send(answer: Answer) -> flask.Response:
-    """Return the response for a list. An answer is cached as JSON, so the schemas here only document it."""
-    return flask.Response(answer.json, content_type="application/json")

@@ -8,7 +8,7 @@ from marshmallow import fields, validate
 
 from api.http.blueprint import Blueprint
 from api.http.context import store
-from api.http.fields import Id, Paging, Timestamp, about, whole
+from api.http.fields import Id, ListId, Paging, Timestamp, about, whole
 from service.data import ratings, scale, user_changes
 from storage.values.events import MAX_COUNT, MAX_VALUE
 
@@ -27,7 +27,7 @@ class HistoryEntry(ma.Schema):
         allow_none=True, validate=validate.Range(-MAX_VALUE, MAX_VALUE), **about("Money, for the whole row.")
     )
     basket_id = Id(allow_none=True, **about("The order that the row belongs to."))
-    list_id = Id(allow_none=True, **about("The list that led to it."))
+    list_id = ListId(allow_none=True, **about("That of the list that led to it. A wrong one never fails the write."))
 
     @ma.validates_schema
     def _rating_or_event(self, row: dict[str, Any], **options: Any) -> None:

@@ -1,5 +1,7 @@
 """Lists and predictions."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import flask
@@ -11,7 +13,8 @@ from api.http.blueprint import Blueprint
 from api.http.context import context
 from api.http.fields import MAX_BATCH, Bounded, Id, about
 from api.resources.list_fields import Interests
-from api.resources.list_schemas import BodyOptions, ItemList, ListOptions, send
+from api.resources.list_replies import send_list
+from api.resources.list_schemas import BodyOptions, ItemList, ListOptions
 from api.resources.ratings import HistoryEntry
 from service.serving.options import MAX_BASKET, MAX_MEMBERS, STRATEGIES, Options
 from service.serving.recommender import Answer
@@ -65,11 +68,16 @@ class Predictions(ma.Schema):
     predictions = fields.List(fields.Nested(Prediction), required=True)
 
 
-def _record_and_send(answer: Answer) -> flask.Response:
-    """Count a list for the metrics and for live monitoring, and return its response."""
-    metrics.count_list(answer.personal)
-    context().recorder.note(answer)
-    return send(answer)
+def _record_and_send(given: dict[str, Any], user_id: str | None, make: Callable[[Options], Answer]) -> flask.Response:
+    """Return the response for a list, and count it for the metrics and for live monitoring."""
+
+    def make_and_record(options: Options) -> Answer:
+        answer = make(options)
+        metrics.count_list(answer.personal)
+        context().recorder.note(answer)
+        return answer
+
+    return send_list(given, user_id, make_and_record)
 
 
 @blueprint.call("GET", "/users/<id:user_id>/recommendations", "read")
@@ -80,8 +88,8 @@ def get_recommendations(options: dict[str, Any], user_id: str) -> Any:
 
     It reflects every rating stored so far. An unknown user gets a fallback list, such as the trending items.
     """
-    answer = context().recommender.for_user(user_id, Options(**options), flask.g.revisions)
-    return _record_and_send(answer)
+    make = partial(context().recommender.for_user, user_id, revisions=flask.g.revisions)
+    return _record_and_send(options, user_id, make)
 
 
 @blueprint.call("POST", "/recommendations", "read")
@@ -95,10 +103,10 @@ def post_recommendations(options: dict[str, Any]) -> Any:
     # The key check reads a user's revision only for an id in the path.
     revisions = recommender.revisions(user_id) if user_id else flask.g.revisions
     if user_id is None or history:
-        answer = recommender.for_session(user_id, history, Options(**options), revisions)
+        make = partial(recommender.for_session, user_id, history, revisions=revisions)
     else:
-        answer = recommender.for_user(user_id, Options(**options), revisions)
-    return _record_and_send(answer)
+        make = partial(recommender.for_user, user_id, revisions=revisions)
+    return _record_and_send(options, user_id, make)
 
 
 @blueprint.call("POST", "/groups/recommendations", "read")
@@ -111,8 +119,8 @@ def recommend_to_group(options: dict[str, Any]) -> Any:
     """
     user_ids = options.pop("user_ids")
     strategy = options.pop("strategy")
-    answer = context().recommender.for_group(user_ids, strategy, Options(**options), flask.g.revisions)
-    return _record_and_send(answer)
+    make = partial(context().recommender.for_group, user_ids, strategy, revisions=flask.g.revisions)
+    return _record_and_send(options, None, make)
 
 
 @blueprint.call("POST", "/predictions", "read")

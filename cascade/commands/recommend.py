@@ -2,17 +2,20 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from cascade import console, stores
 from cascade.options import NUMBER, Finite, Id, json_option, pairs
-from service.serving.options import MAX_BOOST, MAX_DEPTH, MAX_MEMBERS, STRATEGIES, JoinedIds, Options, Pin
+from service.placements.names import check_name
+from service.serving.options import MAX_BOOST, MAX_DEPTH, MAX_MEMBERS, STRATEGIES, JoinedIds, Pin
 
 if TYPE_CHECKING:
+    from service.placements.resolver import Resolver
     from service.serving.recommender import Recommender
 
 _SHARE = Finite(0, 1)
@@ -37,6 +40,7 @@ def _limits(ctx: click.Context, param: click.Parameter, given: Sequence[str]) ->
 
 @click.command()
 @click.argument("users", nargs=-1, type=Id(), metavar="[USER]...")
+@click.option("--placement", help="Take the defaults from its stored options. With --all, each list gets a list_id.")
 @click.option("-n", type=click.IntRange(1), default=10, help="How many items.")
 @click.option("--offset", type=click.IntRange(0), default=0, help="How many to skip.")
 @click.option("--filter", help="A condition on attributes, such as \"genres = 'jazz' AND year >= 1990\".")
@@ -77,11 +81,13 @@ def recommend(
     if (everyone and as_json) or (users and output):
         raise click.UsageError("--output is for --all, and --json is for users")
     recommender = _load_recommender()
-    options = Options(**given)
+    resolver = _resolver(recommender)
+    given = _typed_options(given)
     if everyone:
-        _write_all(recommender, options, output)
+        _write_all(recommender, resolver, given, output)
         return
     revisions = recommender.revisions(users[0])
+    options = resolver.place(given, users[0] if len(users) == 1 else None, revisions).options
     if len(users) == 1:
         answer = recommender.for_user(users[0], options, revisions)
     else:
@@ -92,6 +98,27 @@ def recommend(
     from cascade.list_table import print_list  # slow to import
 
     print_list(recommender.store, json.loads(answer.json)["items"], options)
+
+
+def _typed_options(given: dict[str, Any]) -> dict[str, Any]:
+    """Return the options that stand on the command line. The defaults of the others would override a placement's."""
+    source_of = click.get_current_context().get_parameter_source
+    typed = {name: value for name, value in given.items() if source_of(name) != ParameterSource.DEFAULT}
+    if "placement" in typed:
+        check_name(typed["placement"])
+    return typed
+
+
+def _resolver(recommender: "Recommender") -> "Resolver":
+    from service.placements.counter import ListCounter
+    from service.placements.resolver import Resolver
+
+    def load(stored: Mapping[str, Any]) -> dict[str, Any]:
+        from api.resources import placement_options  # slow to import
+
+        return placement_options.load(stored)
+
+    return Resolver(recommender.store, load, ListCounter(recommender.store))
 
 
 def _load_recommender() -> "Recommender":
@@ -108,9 +135,9 @@ def _load_recommender() -> "Recommender":
     return recommender
 
 
-def _write_all(recommender: "Recommender", options: Options, output: Path | None) -> None:
+def _write_all(recommender: "Recommender", resolver: "Resolver", given: dict[str, Any], output: Path | None) -> None:
     from service.serving import batch
 
     with console.progress() as progress:
-        rows = batch.write_all(recommender, options, output or sys.stdout.buffer, progress)
+        rows = batch.write_all(recommender, resolver, given, output or sys.stdout.buffer, progress)
     console.note(f"Wrote {rows:,} rows.")

@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 from cascade_errors import CascadeError
 from service.experiments import requests, retention
 from service.jobs import job_process
-from service.monitoring import ab_tests, days
+from service.monitoring import ab_reports, days
+from service.placements import counter
 from service.store import Store
 from service.training import retrain_policy, versions
 from storage.operations import jobs
@@ -138,10 +139,11 @@ class Worker:
 
     def _score_served_lists(self) -> None:
         days.update(self._store)
-        ab_tests.update(self._store)
+        ab_reports.update(self._store)
 
     def _expire(self) -> None:
         versions.expire(self._store)
+        counter.expire(self._store)
         oldest_kept = timestamps.now() - int(self._store.settings.keep_days * timestamps.DAY)
         with self._store.write() as connection:
             jobs.expire(connection, oldest_kept)

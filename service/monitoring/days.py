@@ -14,10 +14,6 @@ _ROWS_PER_TRANSACTION = 2000
 _TIME_LIMIT = 5  # seconds; the worker has heartbeats to keep, and goes on with this later
 
 
-def _today() -> int:
-    return timestamps.now() // timestamps.DAY
-
-
 def update(store: Store) -> None:
     """Work out again the figures of each day that is not settled. A day is settled once no rating can count for it."""
     with store.connect() as connection:
@@ -35,7 +31,7 @@ def update(store: Store) -> None:
 
 def listed(store: Store, days: int) -> list[dict[str, Any]]:
     """Return the figures of so many days up to today, oldest first, with an entry for each day and version."""
-    first_day = _today() - days + 1
+    first_day = timestamps.today() - days + 1
     with store.connect() as connection:
         rows = served_lists.days(connection, first_day)
     return [_describe(row) for row in rows]
@@ -56,7 +52,7 @@ def _describe(row: Any) -> dict[str, Any]:
 
 def expire(store: Store) -> None:
     """Drop old lists, impressions and replaced ratings, a few at a time so that other writers get their turn."""
-    first_kept_day = _today() - store.settings.monitor_days
+    first_kept_day = timestamps.today() - store.settings.monitor_days
     _drain(store, served_lists.any_before, served_lists.drop_some_before, first_kept_day)
     _drain(store, events.any_expired, events.drop_some_expired, first_kept_day * timestamps.DAY)
 

@@ -11,6 +11,7 @@ import orjson
 from cascade_errors import CascadeError
 from models.validation.metrics import TOP
 from service import background
+from service.placements.counter import ListCounter
 from service.serving.recommender import Answer
 from service.store import Store
 from storage.evaluation import served_lists
@@ -39,6 +40,7 @@ class Recorder:
     """Counts every list, and keeps those of stored users as far as a token bucket allows."""
 
     def __init__(self, store: Store) -> None:
+        self.list_counter = ListCounter(store)
         self._store = store
         self._lock = threading.Lock()
         self._buffer = _Buffer.empty()
@@ -61,6 +63,14 @@ class Recorder:
         background.repeat(self.flush, _FLUSH_SECONDS, "cannot record served lists")
 
     def flush(self) -> None:
+        """Store what was served since the last time."""
+        self._flush_buffer()
+        try:
+            self.list_counter.flush()
+        except CascadeError as error:
+            log.warning("the counts of placements' lists are not stored yet: %s", error)
+
+    def _flush_buffer(self) -> None:
         """Store the buffer in one transaction. If that fails it is dropped: monitoring must not pile up in memory."""
         with self._lock:
             self._refill()
@@ -81,7 +91,7 @@ class Recorder:
 
     def _save(self, buffer: _Buffer) -> None:
         lists = [_to_served_list(served_at, answer) for served_at, answer in buffer.kept]
-        day = timestamps.now() // timestamps.DAY
+        day = timestamps.today()
         with self._store.write() as connection:
             # All writers take the versions in one order, so that they cannot deadlock.
             for version, n_lists in sorted(buffer.list_counts.items()):

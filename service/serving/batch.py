@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import orjson
 import polars as pl
@@ -10,6 +10,7 @@ import polars as pl
 from models.numerics.parallel import parallel_map
 from service.data.scale import RatingScale
 from service.jobs.progress import Progress
+from service.placements.resolver import Given, Resolver
 from service.serving import item_attributes, lists, response, targets
 from service.serving.loaded_model import LoadedModel
 from service.serving.options import Options
@@ -30,33 +31,54 @@ _COLUMNS = {"user_id": str, "rank": int, "item_id": str, "score": float, "predic
 OutputRow = dict[str, Any]  # a listed item, with its user and its rank
 
 
-def write_all(recommender: Recommender, options: Options, target: Path | BinaryIO, progress: Progress) -> int:
-    """Write a row for each user and rank, and return the number of rows."""
+class _Order(NamedTuple):
+    """All that one user's list is made from, besides the model."""
+
+    user_id: str
+    stored: StoredHistory
+    seen_earlier: SeenByEvent
+    options: Options
+    list_id: str | None
+
+
+def write_all(
+    recommender: Recommender, resolver: Resolver, given: Given, target: Path | BinaryIO, progress: Progress
+) -> int:
+    """Write a row for each user and rank, and return the number of rows.
+
+    With a `placement` among the options, each row has its list's id. The lists are counted once all are written.
+    """
     store = recommender.store
     revisions = recommender.revisions()
-    loaded = recommender.model_cache.get(revisions, options.model)
-    scale = checked_scale(options, revisions)
+    possible = resolver.possible_options(given, revisions)
+    loaded = recommender.model_cache.get(revisions, given.get("model"))
+    scale, *_ = [checked_scale(options, revisions) for options in possible]
+    attributes = list(dict.fromkeys(name for options in possible for name in options.attributes))
     with store.connect() as connection:
         n_users = paging.count(connection, users.LISTED)
 
-    columns = dict(_COLUMNS)
-    if options.explain:
-        columns["explanation"] = str
-    if options.attributes:
-        columns["attributes"] = str
-    schema = pl.Schema(columns)
+    optional = {
+        "explanation": any(options.explain for options in possible),
+        "attributes": attributes,
+        "list_id": "placement" in given,
+    }
+    schema = pl.Schema(_COLUMNS | {name: str for name, is_wanted in optional.items() if is_wanted})
 
-    def seen_earlier(block: dict[str, StoredHistory]) -> list[SeenByEvent]:
-        return [recommender.seen_cache.get(loaded, revisions.generation, each.progress) for each in block.values()]
+    def order(user_id: str, stored: StoredHistory) -> _Order:
+        placed = resolver.place(given, user_id, revisions, by_version=False)
+        list_id = resolver.issue(placed, loaded.version) if placed.placement else None
+        seen_earlier = recommender.seen_cache.get(loaded, revisions.generation, stored.progress)
+        return _Order(user_id, stored, seen_earlier, placed.options, list_id)
 
-    jobs = ((loaded, scale, options, block, seen_earlier(block)) for block in _read_blocks(store))
+    jobs = ((loaded, scale, [order(*user) for user in block.items()]) for block in _read_blocks(store))
     with cluster.on_cluster(store.settings):
         blocks = parallel_map(_recommend_block, jobs, "processes" if n_users >= _MIN_USERS_FOR_PROCESSES else None)
-        if options.attributes:
-            blocks = (_with_attributes(store, rows, options.attributes) for rows in blocks)
-        return files.write_frames(
-            target, _to_frames(blocks, schema, n_users, progress), schema, json_column="attributes"
-        )
+        if attributes:
+            blocks = (_with_attributes(store, rows, attributes) for rows in blocks)
+        frames = _to_frames(blocks, schema, n_users, progress)
+        n_rows = files.write_frames(target, frames, schema, json_column="attributes")
+    resolver.counter.flush()
+    return n_rows
 
 
 def _read_blocks(store: Store) -> Iterator[dict[str, StoredHistory]]:
@@ -71,23 +93,16 @@ def _read_blocks(store: Store) -> Iterator[dict[str, StoredHistory]]:
         yield block
 
 
-def _recommend_block(
-    loaded: LoadedModel,
-    scale: RatingScale,
-    options: Options,
-    block: dict[str, StoredHistory],
-    seen_earlier: list[SeenByEvent],
-) -> list[OutputRow]:
+def _recommend_block(loaded: LoadedModel, scale: RatingScale, orders: Sequence[_Order]) -> list[OutputRow]:
     """Return the file's rows for these users."""
     rows = []
-    for (user_id, stored), seen in zip(block.items(), seen_earlier, strict=True):
-        target = targets.for_user(loaded, user_id, UserHistory.of(loaded, stored, scale, seen), options)
+    for user_id, stored, seen_earlier, options, list_id in orders:
+        target = targets.for_user(loaded, user_id, UserHistory.of(loaded, stored, scale, seen_earlier), options)
         page = lists.page(loaded, target, options)
         items = response.describe(loaded, target, page, options)
         for rank, item in enumerate(items, options.offset + 1):
-            if options.explain:
-                item["explanation"] = orjson.dumps(item["explanation"]).decode()
-            rows.append(item | {"user_id": user_id, "rank": rank})
+            explanation = orjson.dumps(item["explanation"]).decode() if options.explain else None
+            rows.append(item | {"user_id": user_id, "rank": rank, "explanation": explanation, "list_id": list_id})
     return rows
 
 

@@ -48,6 +48,7 @@ class Options(NamedTuple):
     n: int = 10
     offset: int = 0
     filter: str | None = None
+    placement_filter: str | None = None  # holds beside `filter`
     exclude: tuple[str, ...] = ()
     include_seen: bool = False
     hide_after: tuple[str, ...] | None = None

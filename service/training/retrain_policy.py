@@ -58,7 +58,7 @@ def _reason(connection: Any, current: Any, settings: Settings) -> str | None:
         return format_upgrade.REASON
     if pause_is_over and versions.is_overdue(connection, active, settings):
         return "the active version holds a deleted user"
-    if current.held or ab_tests.running(connection):
+    if current.held or ab_tests.running_on_versions(connection):
         return None
     if newest.snapshot["scale"] != asdict(scale.of(current.scale)):
         return "the scale has changed"

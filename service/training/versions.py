@@ -64,7 +64,7 @@ def check_servable(store: Store, version: int) -> None:
 
 
 def activate(store: Store, version: int) -> dict[str, Any]:
-    """Serve this version from now on, and end any A/B test. A rollback holds against automatic retrains.
+    """Serve this version from now on, and end any test of versions. A rollback holds against automatic retrains.
 
     No training that was asked for before this will activate its result.
     """
@@ -116,7 +116,7 @@ def expire(store: Store) -> None:
         with store.write() as connection:
             state.lock(connection)
             due = _expired(connection, store.settings)
-            test = ab_tests.running(connection)
+            test = ab_tests.running_on_versions(connection)
             if test and test.challenger in due:
                 ab_tests.end(connection)
             model_versions.remove(connection, due)
@@ -127,7 +127,7 @@ def expire(store: Store) -> None:
 
 def _expired(connection: Any, settings: Settings) -> list[int]:
     in_use = [state.read(connection).active_version]
-    test = ab_tests.running(connection)
+    test = ab_tests.running_on_versions(connection)
     if test and not is_overdue(connection, model_versions.get(connection, test.challenger), settings):
         in_use.append(test.challenger)
     unused = [row for row in model_versions.everything(connection) if row.version not in in_use]

@@ -44,6 +44,12 @@ def of_user(connection: sa.Connection, user_id: str) -> Sequence[str]:
     return connection.scalars(theirs.order_by(aliases.c.alias_id)).all()
 
 
+def of_users(connection: sa.Connection, user_ids: Collection[str]) -> Targets:
+    """Return the aliases of these users, each with the user whom it stands for."""
+    is_wanted, params = is_among(connection.dialect, aliases.c.user_id, user_ids)
+    return {row.alias_id: row.user_id for row in connection.execute(sa.select(aliases).where(is_wanted), params)}
+
+
 def add(connection: sa.Connection, alias_id: str, user_id: str) -> None:
     """Make an id an alias of the user, together with the aliases that it had itself."""
     connection.execute(aliases.update().where(aliases.c.user_id == alias_id).values(user_id=user_id))

@@ -8,39 +8,44 @@ import sqlalchemy as sa
 from cascade_errors import NotFoundError
 from storage.db import paging
 from storage.db.database import Database, Row
+from storage.operations import state
+from storage.schema import tables
 from storage.schema.evaluation_tables import ab_tests
-from storage.schema.tables import state
 from storage.values import timestamps
 
 
 class Running(NamedTuple):
-    """The running test: `share` of the users get lists from the `challenger` version."""
+    """The running test: `share` of the users get the `challenger` version, or other options of the `placement`."""
 
     test_id: int
     challenger: int
     share: float
+    placement: str | None  # None in a test of versions
+    ends_at: int
 
 
 _NOW = sa.bindparam("now", type_=sa.BigInteger, callable_=lambda: timestamps.now())
-_RUNNING_COLUMNS = (ab_tests.c.test_id, ab_tests.c.challenger, ab_tests.c.share)
+_RUNNING_COLUMNS = [ab_tests.c[name] for name in Running._fields]
 # A test that was stopped stays so on a machine whose clock is behind.
 _IS_RUNNING = sa.and_(~ab_tests.c.stopped, ab_tests.c.ends_at > _NOW)
-_IN_USE = sa.select(state.c.generation, state.c.active_version, *_RUNNING_COLUMNS).select_from(
-    state.outerjoin(ab_tests, _IS_RUNNING)
+_OF_VERSIONS = ab_tests.c.placement.is_(None)
+_IN_USE = sa.select(tables.state.c.generation, tables.state.c.active_version, *_RUNNING_COLUMNS).select_from(
+    tables.state.outerjoin(ab_tests, sa.and_(_IS_RUNNING, _OF_VERSIONS))
 )
 _LISTED = sa.select(ab_tests, _IS_RUNNING.label("running"))
 
 
 def in_use(db: Database) -> tuple[int, int | None, Running | None]:
-    """Return the generation, the active version and the running test, in the one query that a web worker polls."""
+    """Return the generation, the active version and any test of versions, in the one query that a worker polls."""
     (row,) = db.fetch(_IN_USE, now=timestamps.now())
-    generation, active_version, test_id, challenger, share = row
-    test = None if test_id is None else Running(test_id, challenger, share)
+    generation, active_version, test_id, *others = row
+    test = None if test_id is None else Running(test_id, *others)
     return generation, active_version, test
 
 
 def add(connection: sa.Connection, **values: object) -> int:
     """Store a new test, and return its id."""
+    state.advance_placements(connection)
     insert = ab_tests.insert().values(stopped=False, settled=False, **values)
     return connection.execute(insert.returning(ab_tests.c.test_id)).scalar_one()
 
@@ -51,9 +56,17 @@ def running(connection: sa.Connection) -> Running | None:
     return Running(*row) if row else None
 
 
-def end(connection: sa.Connection) -> None:
-    """End the running test, if there is one."""
-    connection.execute(ab_tests.update().where(_IS_RUNNING).values(stopped=True, ends_at=timestamps.now()))
+def running_on_versions(connection: sa.Connection) -> Running | None:
+    """Return the running test, if it compares two versions."""
+    test = running(connection)
+    return test if test and test.placement is None else None
+
+
+def end(connection: sa.Connection, placement: str | None = None) -> None:
+    """End the running test if it is one of this placement's options, or with None if it is one of versions."""
+    stop = ab_tests.update().where(_IS_RUNNING, ab_tests.c.placement == placement)
+    if connection.execute(stop.values(stopped=True, ends_at=timestamps.now())).rowcount:
+        state.advance_placements(connection)
 
 
 def get(connection: sa.Connection, test_id: int) -> Row:

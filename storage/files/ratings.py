@@ -11,7 +11,7 @@ from storage.files.columns.amounts import read_counts, read_values
 from storage.files.columns.cells import keep_where
 from storage.files.columns.events import EventNames, read_events
 from storage.files.columns.fields import EVENTS, QUANTITIES, RATINGS, Fields, name_key
-from storage.files.columns.ids import read_ids
+from storage.files.columns.ids import read_ids, read_list_ids
 from storage.files.columns.ratings import read_rating_column
 from storage.files.columns.times import read_times
 from storage.files.faults import Fault
@@ -90,6 +90,8 @@ def _read_fields(
             values[field], found = read_counts(table, column, options.decimal)
         elif field == "value":
             values[field], found = read_values(table, column, options.decimal)
+        elif field == "list_id":
+            values[field], found = read_list_ids(table, column), []
         elif field == "event":
             continue
         else:

@@ -14,6 +14,7 @@ class Revisions(NamedTuple):
     generation: int  # changes with each restore
     catalogue: int
     keys: int
+    placements: int
     active_version: int | None
     scale: str | None  # as stored, so that workers parse it only when it changes
     user: int | None  # None for an unknown user
@@ -24,6 +25,7 @@ _REVISIONS = sa.select(
     state.c.generation,
     state.c.catalogue_revision,
     state.c.keys_revision,
+    state.c.placements_revision,
     state.c.active_version,
     sa.type_coerce(state.c.scale, sa.Text),
     _USER_REVISION.scalar_subquery(),
@@ -50,6 +52,11 @@ def count_activation(connection: sa.Connection) -> int:
     """Record that someone chose a version by hand, and return how often that has happened. This locks the row."""
     count = state.update().values(activations=state.c.activations + 1)
     return connection.execute(count.returning(state.c.activations)).scalar_one()
+
+
+def advance_placements(connection: sa.Connection) -> None:
+    """Make every worker read the placements and the running A/B test again. This locks the row."""
+    update(connection, placements_revision=state.c.placements_revision + 1)
 
 
 def update(connection: sa.Connection, **values: object) -> None:

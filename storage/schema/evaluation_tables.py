@@ -1,4 +1,4 @@
-"""The tables of experiments, live monitoring and the dashboard."""
+"""The tables of experiments, live monitoring, placements and the dashboard."""
 
 from typing import Any
 
@@ -97,7 +97,40 @@ ab_tests = sa.Table(
     required("stopped", sa.Boolean),
     sa.Column("report", Json),
     required("settled", sa.Boolean),
+    required("metric", sa.Text, server_default="hit_rate"),  # that it is judged by
+    # A test of options has these, and 0 for both versions.
+    sa.Column("placement", sa.Text),
+    sa.Column("control_options", Json),
+    sa.Column("challenger_options", Json),
     sqlite_autoincrement=True,
+)
+
+placements = sa.Table(
+    "cascade_placements",
+    metadata,
+    sa.Column("name", Id, primary_key=True),
+    required("options", Json),
+)
+
+# The names that lists were served under lately, with stored options or without.
+placement_labels = sa.Table(
+    "cascade_placement_labels",
+    metadata,
+    sa.Column("name", Id, primary_key=True),
+    required("last_day", sa.Integer),
+)
+
+# How many lists were served. The key is an `attribution.Cell`.
+placement_counts = sa.Table(
+    "cascade_placement_counts",
+    metadata,
+    sa.Column("placement", Id, primary_key=True),
+    sa.Column("day", sa.Integer, primary_key=True, index=True),
+    sa.Column("test_id", sa.BigInteger, primary_key=True),
+    sa.Column("arm", sa.SmallInteger, primary_key=True),
+    sa.Column("bucket", sa.SmallInteger, primary_key=True),
+    required("lists", sa.BigInteger),
+    sqlite_with_rowid=False,
 )
 
 # The dashboard's signed-in browsers.

@@ -22,7 +22,7 @@ def _details() -> list[sa.Column[Any]]:
     return [
         sa.Column("value", sa.Double),
         sa.Column("basket_id", sa.Text),
-        sa.Column("list_id", sa.Text),
+        sa.Column("list_id", Id),
         required("origin", sa.SmallInteger, server_default="0"),
     ]
 
@@ -54,7 +54,7 @@ ratings = sa.Table(
     sqlite_with_rowid=False,
 )
 
-# Ratings that a newer one has replaced. Only live monitoring reads them, and they expire with served lists.
+# Ratings that a newer one has replaced. Only monitoring and attribution read them, and they expire with served lists.
 replaced_ratings = sa.Table(
     "cascade_replaced_ratings",
     metadata,
@@ -96,6 +96,11 @@ sa.Index(
 # The events whose type had strength 0 when they came. They are kept apart, as they are many and they expire.
 impressions = _log("cascade_impressions")
 sa.Index("cascade_impressions_timestamp", impressions.c.timestamp)
+
+# Attribution reads ranges of list ids. Rows without one pay nothing for that.
+for _table in (ratings, replaced_ratings, events, impressions):
+    _has_one = _table.c.list_id.is_not(None)
+    sa.Index(f"{_table.name}_list_id", _table.c.list_id, postgresql_where=_has_one, sqlite_where=_has_one)
 
 # For users with more events than a request reads: which items they have any event of each type for.
 seen_items = sa.Table(

@@ -46,6 +46,8 @@ state = sa.Table(
     required("held", sa.Boolean),  # rolled back by hand, so automatic retrains wait
     required("activations", sa.BigInteger, server_default="0"),  # by hand; each overrules the trainings asked before
     required("revocations_since", sa.BigInteger, server_default="0"),  # `revoked_keys` may lack earlier revocations
+    required("placements_revision", sa.BigInteger, server_default="0"),  # A/B tests change it too
+    sa.Column("list_secret", sa.Text),  # signs the ids of lists
 )
 
 users = sa.Table(

@@ -32,6 +32,11 @@ def now() -> int:
     return time.time_ns() // 1000
 
 
+def today() -> int:
+    """Return the number of the current day in UTC, counted from 1970."""
+    return now() // DAY
+
+
 def to_iso(timestamp: int) -> str:
     """Return a time as ISO 8601 text in UTC."""
     moment = _EPOCH + timedelta(microseconds=timestamp)

@@ -69,9 +69,11 @@ class Client:
         return [(row["item_id"], row["event"], row["count"]) for row in page["items"]]
 
     def answer(self, user, **options):
-        """Return the whole reply to a request for a user's list."""
+        """Return the reply to a request for a user's list, without the `list_id` in which any two replies differ."""
         query = urlencode(options, doseq=True)
-        return self.ok("GET", path("users", user, "recommendations") + f"?{query}")
+        reply = self.ok("GET", path("users", user, "recommendations") + f"?{query}")
+        del reply["list_id"]
+        return reply
 
     def top(self, user, **options):
         """Return the item ids of a user's list."""

@@ -41,6 +41,14 @@ def read_ids(table: Table, field: str, column: str, required: bool = True) -> tu
     return ids, faults
 
 
+def read_list_ids(table: Table, column: str) -> pl.Series:
+    """Return the column's ids, with null for any that is not valid: a wrong list id must not cost its row."""
+    ids, faults = read_ids(table, "list_id", column, required=False)
+    for fault in faults:
+        ids = keep_where(ids, ~fault.where.fill_null(False))
+    return ids
+
+
 def _id_of_literal(cell: str) -> str | None:
     try:
         return parse_id(orjson.loads(cell))

@@ -8,9 +8,11 @@ import pytest
 from api.app import create_app
 from service.access import keys
 from service.experiments import foreground, requests
+from service.monitoring import ab_reports
 from storage.values import timestamps
 from tests.support import planted
 from tests.support.clients import KEY
+from tests.support.monitoring import flush
 
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
@@ -185,3 +187,17 @@ def test_every_page_works_on_likes_alone_and_keeps_users_text_as_text(api, admin
         assert reply.status_code == 200
         assert escape("</script><b") in reply.text
         assert "<b x" not in reply.text
+
+
+@on_sqlite
+def test_the_live_page_shows_what_a_test_of_options_has_earned(api, admin):
+    api.ok("PUT", "/admin/placements/home", {})
+    api.ok("POST", "/admin/ab-tests", {"placement": "home", "options": {"n": 3}, "metric": "value"})
+    assert "Other options for home" in admin.get("/live").text
+    list_id = api.ok("GET", "/users/ann/recommendations?placement=home")["list_id"]
+    api.rate("ann", "mug", event="purchase", value=18.125, list_id=list_id)
+    flush(api)
+    ab_reports.update(api.store)
+    page = admin.get("/live").text
+    assert "18.125" in page
+    assert "Adopt" not in page

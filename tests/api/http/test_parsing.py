@@ -1,4 +1,5 @@
 import re
+from unittest.mock import ANY
 
 import pytest
 
@@ -37,7 +38,7 @@ def test_a_query_means_the_same_whether_it_is_cached_or_not(api):
     too_long_to_cache = api.ok("GET", url + "&" * 2000)
     assert too_long_to_cache["subset"]
     for _ in range(2):
-        assert api.ok("GET", url) == too_long_to_cache
+        assert api.ok("GET", url) | {"list_id": ANY} == too_long_to_cache
 
 
 def test_every_route_refuses_an_unknown_option(api):

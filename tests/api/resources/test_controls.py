@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from unittest.mock import ANY
 
 import pytest
 
@@ -164,6 +165,7 @@ def test_the_command_line_takes_the_same_options(cascade, trained):
     assert exported == trained.top(OTHER, n=3, filter="year > 1980", diversity=0.5)
 
     group = json.loads(cascade("recommend", FAN, OTHER, "--strategy", "nash", "--json").stdout)
-    assert group == trained.ok("POST", "/groups/recommendations", {"user_ids": [FAN, OTHER], "strategy": "nash"})
+    reply = trained.ok("POST", "/groups/recommendations", {"user_ids": [FAN, OTHER], "strategy": "nash"})
+    assert group | {"list_id": ANY} == reply
     assert "genres: jazz" in cascade("recommend", FAN, "--explain").stdout
     assert "character 1" in cascade("recommend", "--all", "--filter", "x = 1", code=1).stderr

@@ -1,5 +1,6 @@
 import random
 from dataclasses import replace
+from unittest.mock import ANY
 
 import pytest
 
@@ -93,7 +94,7 @@ def test_each_users_similar_items_follow_the_attributes_that_they_judge_by(api):
         answer = api.ok("GET", f"/items/0/similar?n=5&user_id=by-{name}")
         assert answer["subset"] == [name]
         assert all(metric(items["0"], items[row["item_id"]]) > 0.85 for row in answer["items"])
-    assert api.ok("GET", "/items/0/similar?user_id=silent") == api.ok("GET", "/items/0/similar")
+    assert api.ok("GET", "/items/0/similar?user_id=silent") == api.ok("GET", "/items/0/similar") | {"list_id": ANY}
     assert api.ok("GET", "/admin/similarity-clusters")["items"] == [
         {"subset": [name], "user_ids": [f"by-{name}"]} for name in sorted(metrics)
     ]

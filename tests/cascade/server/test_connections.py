@@ -101,4 +101,5 @@ def test_busy_connections_get_the_answers_that_the_application_gives_without_a_s
     with ThreadPoolExecutor(len(users)) as pool:
         answers_by_user = list(pool.map(ask_on_one_connection, users))
     for user, answers in zip(users, answers_by_user, strict=True):
+        assert len({answer.pop("list_id") for answer in answers}) == len(sizes)
         assert answers == [api.answer(user, n=n) for n in sizes]

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from service.monitoring import ab_tests, days
+from service.monitoring import ab_reports, days
 from service.training import retrain_policy, versions
 from tests.support import planted
 from tests.support.clients import LocalClient
@@ -55,7 +55,7 @@ def test_an_ab_test_splits_users_alike_on_every_worker_and_finds_the_better_vers
             first_list = kept_lists(api, user_id)[0]
             likes.append({"user_id": user_id, "item_id": first_list["items"][0]["item_id"]})
     api.ok("POST", "/ratings", likes)
-    ab_tests.update(api.store)
+    ab_reports.update(api.store)
 
     test = api.ok("GET", "/admin/ab-tests/1")
     pleased = {like["user_id"] for like in likes}
@@ -82,9 +82,9 @@ def test_a_hit_stays_when_the_user_comes_back_to_the_item_on_later_days(clock, i
 
     hit_rates = []
     for _ in range(3):
-        ab_tests.update(api.store)
+        ab_reports.update(api.store)
         test = api.ok("GET", "/admin/ab-tests/1")
-        hit_rates.append([test[arm]["metrics"]["hit_rate"] * test[arm]["sample"]["lists"] for arm in ab_tests.ARMS])
+        hit_rates.append([test[arm]["metrics"]["hit_rate"] * test[arm]["sample"]["lists"] for arm in ab_reports.ARMS])
         clock.advance(days=1.1)
         api.ok("POST", "/ratings", [{"user_id": fan, "item_id": favourites[fan], **good} for fan in FANS])
     assert sum(hit_rates[0]) == pytest.approx(len(pleased))
@@ -113,9 +113,9 @@ def test_a_visitors_list_gets_the_hit_that_they_make_after_signing_in(clock, in_
     api.ok("POST", "/users/ann/merge", {"from": "visitor"})
     flush(api)
     api.rate("ann", offered, event="purchase")
-    ab_tests.update(api.store)
+    ab_reports.update(api.store)
     test = api.ok("GET", "/admin/ab-tests/1")
-    assert {test[arm]["metrics"]["hit_rate"] for arm in ab_tests.ARMS} == {1, None}
+    assert {test[arm]["metrics"]["hit_rate"] for arm in ab_reports.ARMS} == {1, None}
     assert len(kept_lists(api, "ann")) == 1
     api.ok("DELETE", "/users/ann")
     assert kept_lists(api, "visitor") == []
