@@ -6,10 +6,9 @@ paths:
       parameters:
       - in: query
         name: n
-        description: How many to list.
+        description: How many to list, 10 by default.
         schema:
           type: integer
-          default: 10
           minimum: 1
           maximum: 1000
         required: false
@@ -18,7 +17,6 @@ paths:
         description: How many to skip. `n + offset` is at most 1000.
         schema:
           type: integer
-          default: 0
           minimum: 0
           maximum: 999
         required: false
@@ -70,10 +68,9 @@ paths:
         required: false
       - in: query
         name: boost_factor
-        description: What `boost` multiplies by. A factor under 1 demotes.
+        description: What `boost` multiplies by, 2 by default. A factor under 1 demotes.
         schema:
           type: number
-          default: 2
           minimum: 0.0
           maximum: 1000.0
         required: false
@@ -145,7 +142,6 @@ paths:
         description: Another seed explores other items.
         schema:
           type: integer
-          default: 0
           minimum: 0
           maximum: 2147483647
         required: false
@@ -196,10 +192,12 @@ paths:
         fallback list, such as the trending items.
       tags:
       - recommendations
+      operationId: get_recommendations
       x-role: read
     parameters:
-    - in: path
-      name: user_id
+    - name: user_id
+      in: path
+      example: ann
       required: true
       schema:
         type: string
@@ -224,10 +222,14 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/RecommendationRequest'
+            example:
+              user_id: ann
+              n: 5
       summary: Recommend items for a user, a session or a basket, with the options
         in a body
       tags:
       - recommendations
+      operationId: post_recommendations
       x-role: read
   /groups/recommendations:
     post:
@@ -248,11 +250,17 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/GroupRequest'
+            example:
+              user_ids:
+              - ann
+              - bob
+              n: 5
       summary: Recommend one list to a group of users
       description: Nothing that a member has rated is offered. `predicted_rating`
         is the mean of the members' predicted ratings.
       tags:
       - recommendations
+      operationId: recommend_to_group
       x-role: read
   /predictions:
     post:
@@ -273,20 +281,24 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/Pairs'
+            example:
+              pairs:
+              - user_id: ann
+                item_id: mug
       summary: Predict a rating for each pair of a user and an item, in the order
         given
       tags:
       - recommendations
+      operationId: predict
       x-role: read
   /trending:
     get:
       parameters:
       - in: query
         name: n
-        description: How many to list.
+        description: How many to list, 10 by default.
         schema:
           type: integer
-          default: 10
           minimum: 1
           maximum: 1000
         required: false
@@ -295,7 +307,6 @@ paths:
         description: How many to skip. `n + offset` is at most 1000.
         schema:
           type: integer
-          default: 0
           minimum: 0
           maximum: 999
         required: false
@@ -347,10 +358,9 @@ paths:
         required: false
       - in: query
         name: boost_factor
-        description: What `boost` multiplies by. A factor under 1 demotes.
+        description: What `boost` multiplies by, 2 by default. A factor under 1 demotes.
         schema:
           type: number
-          default: 2
           minimum: 0.0
           maximum: 1000.0
         required: false
@@ -422,7 +432,6 @@ paths:
         description: Another seed explores other items.
         schema:
           type: integer
-          default: 0
           minimum: 0
           maximum: 2147483647
         required: false
@@ -440,16 +449,16 @@ paths:
       summary: List the items with the most recent likes, as of the last training
       tags:
       - discovery
+      operationId: get_trending
       x-role: read
   /items/{item_id}/similar:
     get:
       parameters:
       - in: query
         name: n
-        description: How many to list.
+        description: How many to list, 10 by default.
         schema:
           type: integer
-          default: 10
           minimum: 1
           maximum: 1000
         required: false
@@ -458,7 +467,6 @@ paths:
         description: How many to skip. `n + offset` is at most 1000.
         schema:
           type: integer
-          default: 0
           minimum: 0
           maximum: 999
         required: false
@@ -510,10 +518,9 @@ paths:
         required: false
       - in: query
         name: boost_factor
-        description: What `boost` multiplies by. A factor under 1 demotes.
+        description: What `boost` multiplies by, 2 by default. A factor under 1 demotes.
         schema:
           type: number
-          default: 2
           minimum: 0.0
           maximum: 1000.0
         required: false
@@ -585,7 +592,6 @@ paths:
         description: Another seed explores other items.
         schema:
           type: integer
-          default: 0
           minimum: 0
           maximum: 2147483647
         required: false
@@ -637,10 +643,12 @@ paths:
       summary: List similar items, judged by ratings and attributes together
       tags:
       - discovery
+      operationId: get_similar_items
       x-role: read
     parameters:
-    - in: path
-      name: item_id
+    - name: item_id
+      in: path
+      example: mug
       required: true
       schema:
         type: string
@@ -651,10 +659,9 @@ paths:
       parameters:
       - in: query
         name: n
-        description: How many to list.
+        description: How many to list, 10 by default.
         schema:
           type: integer
-          default: 10
           minimum: 1
           maximum: 1000
         required: false
@@ -663,7 +670,6 @@ paths:
         description: How many to skip. `n + offset` is at most 1000.
         schema:
           type: integer
-          default: 0
           minimum: 0
           maximum: 999
         required: false
@@ -715,10 +721,9 @@ paths:
         required: false
       - in: query
         name: boost_factor
-        description: What `boost` multiplies by. A factor under 1 demotes.
+        description: What `boost` multiplies by, 2 by default. A factor under 1 demotes.
         schema:
           type: number
-          default: 2
           minimum: 0.0
           maximum: 1000.0
         required: false
@@ -790,7 +795,6 @@ paths:
         description: Another seed explores other items.
         schema:
           type: integer
-          default: 0
           minimum: 0
           maximum: 2147483647
         required: false
@@ -847,10 +851,12 @@ paths:
       summary: List what goes with this item in one order
       tags:
       - discovery
+      operationId: get_together
       x-role: read
     parameters:
-    - in: path
-      name: item_id
+    - name: item_id
+      in: path
+      example: mug
       required: true
       schema:
         type: string
@@ -861,10 +867,9 @@ paths:
       parameters:
       - in: query
         name: n
-        description: How many to list.
+        description: How many to list, 10 by default.
         schema:
           type: integer
-          default: 10
           minimum: 1
           maximum: 1000
         required: false
@@ -873,7 +878,6 @@ paths:
         description: How many to skip. `n + offset` is at most 1000.
         schema:
           type: integer
-          default: 0
           minimum: 0
           maximum: 999
         required: false
@@ -899,10 +903,12 @@ paths:
       summary: List users with similar likes
       tags:
       - discovery
+      operationId: get_similar_users
       x-role: read
     parameters:
-    - in: path
-      name: user_id
+    - name: user_id
+      in: path
+      example: ann
       required: true
       schema:
         type: string
@@ -943,10 +949,16 @@ paths:
                 required:
                 - items
                 additionalProperties: false
+            example:
+            - item_id: mug
+              other_item_id: teapot
+              similarity: 0.8
+      operationId: report_similarities
       x-role: write
     parameters:
-    - in: path
-      name: user_id
+    - name: user_id
+      in: path
+      example: ann
       required: true
       schema:
         type: string
@@ -966,6 +978,7 @@ paths:
       summary: Group users by the attributes that they judge similarity by
       tags:
       - discovery
+      operationId: list_similarity_clusters
       x-role: admin
   /ratings:
     post:
@@ -1010,6 +1023,16 @@ paths:
                 required:
                 - items
                 additionalProperties: false
+            example:
+            - user_id: ann
+              item_id: mug
+              event: purchase
+              count: 2
+              value: 18.5
+            - user_id: ann
+              item_id: teapot
+              event: view
+      operationId: post_ratings
       x-role: write
   /users/{user_id}/ratings:
     get:
@@ -1044,10 +1067,12 @@ paths:
       summary: List a user's ratings, newest first
       tags:
       - ratings
+      operationId: get_history
       x-role: read
     parameters:
-    - in: path
-      name: user_id
+    - name: user_id
+      in: path
+      example: ann
       required: true
       schema:
         type: string
@@ -1086,10 +1111,12 @@ paths:
       summary: List a user's likes and events, newest first
       tags:
       - ratings
+      operationId: get_events
       x-role: read
     parameters:
-    - in: path
-      name: user_id
+    - name: user_id
+      in: path
+      example: ann
       required: true
       schema:
         type: string
@@ -1115,17 +1142,20 @@ paths:
         type of event
       tags:
       - ratings
+      operationId: withdraw_rating
       x-role: write
     parameters:
-    - in: path
-      name: user_id
+    - name: user_id
+      in: path
+      example: ann
       required: true
       schema:
         type: string
         minLength: 1
         maxLength: 256
-    - in: path
-      name: item_id
+    - name: item_id
+      in: path
+      example: mug
       required: true
       schema:
         type: string
@@ -1150,15 +1180,19 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/Merge'
+            example:
+              from: visitor-7
       summary: Move another user's rows to this one
       description: 'The other id becomes an alias: later rows, withdrawals and a deletion
         that name it apply to this user.'
       tags:
       - ratings
+      operationId: merge_user
       x-role: write
     parameters:
-    - in: path
-      name: user_id
+    - name: user_id
+      in: path
+      example: ann
       required: true
       schema:
         type: string
@@ -1213,6 +1247,12 @@ paths:
                 required:
                 - items
                 additionalProperties: false
+            example:
+            - item_id: mug
+              attributes:
+                title: Blue mug
+                price: 9.25
+      operationId: upsert_items
       x-role: write
     patch:
       responses:
@@ -1250,6 +1290,12 @@ paths:
                 required:
                 - items
                 additionalProperties: false
+            example:
+            - item_id: mug
+              attributes:
+                title: Blue mug
+                price: 9.25
+      operationId: patch_items
       x-role: write
     get:
       parameters:
@@ -1283,6 +1329,7 @@ paths:
       summary: List them in the order of their ids
       tags:
       - items
+      operationId: list_items
       x-role: read
   /items/{item_id}:
     get:
@@ -1298,10 +1345,12 @@ paths:
       summary: Read one
       tags:
       - items
+      operationId: get_item
       x-role: read
     parameters:
-    - in: path
-      name: item_id
+    - name: item_id
+      in: path
+      example: mug
       required: true
       schema:
         type: string
@@ -1325,9 +1374,14 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/ItemBody'
+            example:
+              attributes:
+                title: Blue mug
+                price: 9.25
       summary: Create or replace one
       tags:
       - items
+      operationId: put_item
       x-role: write
     patch:
       responses:
@@ -1347,10 +1401,15 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/ItemBody'
+            example:
+              attributes:
+                title: Blue mug
+                price: 9.25
       summary: Change some attributes of one
       description: A null removes an attribute.
       tags:
       - items
+      operationId: patch_item
       x-role: write
     delete:
       responses:
@@ -1361,6 +1420,7 @@ paths:
       summary: Delete one
       tags:
       - items
+      operationId: delete_item
       x-role: write
   /users:
     post:
@@ -1411,6 +1471,11 @@ paths:
                 required:
                 - items
                 additionalProperties: false
+            example:
+            - user_id: ann
+              attributes:
+                country: fr
+      operationId: upsert_users
       x-role: write
     patch:
       responses:
@@ -1448,6 +1513,11 @@ paths:
                 required:
                 - items
                 additionalProperties: false
+            example:
+            - user_id: ann
+              attributes:
+                country: fr
+      operationId: patch_users
       x-role: write
     get:
       parameters:
@@ -1481,6 +1551,7 @@ paths:
       summary: List them in the order of their ids
       tags:
       - users
+      operationId: list_users
       x-role: read
   /users/{user_id}:
     get:
@@ -1496,10 +1567,12 @@ paths:
       summary: Read one
       tags:
       - users
+      operationId: get_user
       x-role: read
     parameters:
-    - in: path
-      name: user_id
+    - name: user_id
+      in: path
+      example: ann
       required: true
       schema:
         type: string
@@ -1523,9 +1596,13 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/UserBody'
+            example:
+              attributes:
+                country: fr
       summary: Create or replace one
       tags:
       - users
+      operationId: put_user
       x-role: write
     patch:
       responses:
@@ -1545,10 +1622,14 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/UserBody'
+            example:
+              attributes:
+                country: fr
       summary: Change some attributes of one
       description: A null removes an attribute.
       tags:
       - users
+      operationId: patch_user
       x-role: write
     delete:
       responses:
@@ -1559,6 +1640,7 @@ paths:
       summary: Delete one
       tags:
       - users
+      operationId: delete_user
       x-role: write
   /users/{user_id}/export:
     get:
@@ -1574,10 +1656,12 @@ paths:
       summary: Export all that is stored about a user
       tags:
       - privacy
+      operationId: export_user
       x-role: read
     parameters:
-    - in: path
-      name: user_id
+    - name: user_id
+      in: path
+      example: ann
       required: true
       schema:
         type: string
@@ -1597,6 +1681,7 @@ paths:
       summary: The methods, with their parameters
       tags:
       - admin
+      operationId: list_methods
       x-role: admin
   /admin/retrain:
     post:
@@ -1617,10 +1702,13 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/Retrain'
+            example:
+              seed: 0
       summary: Queue a training job
       description: If an identical one is waiting, this returns it.
       tags:
       - admin
+      operationId: retrain
       x-role: admin
   /admin/jobs:
     get:
@@ -1655,6 +1743,7 @@ paths:
       summary: Jobs, newest first
       tags:
       - admin
+      operationId: list_jobs
       x-role: admin
   /admin/jobs/{job_id}:
     get:
@@ -1670,10 +1759,12 @@ paths:
       summary: A job's status and progress
       tags:
       - admin
+      operationId: get_job
       x-role: admin
     parameters:
-    - in: path
-      name: job_id
+    - name: job_id
+      in: path
+      example: 1
       required: true
       schema:
         type: integer
@@ -1693,10 +1784,12 @@ paths:
       summary: Cancel a job that has not finished
       tags:
       - admin
+      operationId: cancel_job
       x-role: admin
     parameters:
-    - in: path
-      name: job_id
+    - name: job_id
+      in: path
+      example: 1
       required: true
       schema:
         type: integer
@@ -1716,6 +1809,7 @@ paths:
       summary: Kept model versions with their reports, newest first
       tags:
       - admin
+      operationId: list_versions
       x-role: admin
   /admin/models/{version}/activate:
     post:
@@ -1742,10 +1836,12 @@ paths:
         the result becomes active.'
       tags:
       - admin
+      operationId: activate_version
       x-role: admin
     parameters:
-    - in: path
-      name: version
+    - name: version
+      in: path
+      example: 1
       required: true
       schema:
         type: integer
@@ -1765,6 +1861,7 @@ paths:
       summary: The scale, the like threshold and the strengths of events
       tags:
       - admin
+      operationId: get_scale
       x-role: admin
     patch:
       responses:
@@ -1784,11 +1881,15 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/Scale'
+            example:
+              events:
+                share: 0.8
       summary: Change any of them
       description: Stored ratings must fit the new scale. Lists follow from the next
         training on, which the worker starts by itself.
       tags:
       - admin
+      operationId: change_scale
       x-role: admin
   /admin/placements:
     get:
@@ -1823,6 +1924,7 @@ paths:
       summary: List the placements that have stored options, and the labels in use
       tags:
       - placements
+      operationId: list_placements
       x-role: admin
   /admin/placements/{name}:
     put:
@@ -1843,15 +1945,20 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/Placement'
+            example:
+              n: 8
+              diversity: 0.3
       summary: Store a placement's default options, in place of all that it had
       description: A request's own options win, except that both filters hold. A change
         ends an A/B test of this placement's options.
       tags:
       - placements
+      operationId: put_placement
       x-role: admin
     parameters:
-    - in: path
-      name: name
+    - name: name
+      in: path
+      example: home
       required: true
       schema:
         type: string
@@ -1870,6 +1977,7 @@ paths:
       summary: Read a placement's options
       tags:
       - placements
+      operationId: get_placement
       x-role: admin
     delete:
       responses:
@@ -1881,6 +1989,7 @@ paths:
         results stay
       tags:
       - placements
+      operationId: delete_placement
       x-role: admin
   /admin/placements/{name}/results:
     get:
@@ -1909,10 +2018,12 @@ paths:
         their ids
       tags:
       - placements
+      operationId: get_placement_results
       x-role: admin
     parameters:
-    - in: path
-      name: name
+    - name: name
+      in: path
+      example: home
       required: true
       schema:
         type: string
@@ -1937,9 +2048,16 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/ExperimentRequest'
+            example:
+              name: Baselines
+              methods:
+              - method: popular
+              - method: trending
+              folds: 2
       summary: Queue an experiment
       tags:
       - experiments
+      operationId: start_experiment
       x-role: admin
     get:
       parameters:
@@ -1973,6 +2091,7 @@ paths:
       summary: List experiments, newest first, without the results of their batches
       tags:
       - experiments
+      operationId: list_experiments
       x-role: admin
   /admin/experiments/{experiment_id}:
     get:
@@ -1989,10 +2108,12 @@ paths:
         each batch
       tags:
       - experiments
+      operationId: get_experiment
       x-role: admin
     parameters:
-    - in: path
-      name: experiment_id
+    - name: experiment_id
+      in: path
+      example: 1
       required: true
       schema:
         type: integer
@@ -2007,6 +2128,7 @@ paths:
       summary: Delete an experiment and its results
       tags:
       - experiments
+      operationId: delete_experiment
       x-role: admin
   /admin/experiments/{experiment_id}/users:
     get:
@@ -2057,10 +2179,12 @@ paths:
       summary: List one variant's results in one batch, for each user and item
       tags:
       - experiments
+      operationId: list_experiment_users
       x-role: admin
     parameters:
-    - in: path
-      name: experiment_id
+    - name: experiment_id
+      in: path
+      example: 1
       required: true
       schema:
         type: integer
@@ -2093,10 +2217,12 @@ paths:
       summary: Download the test ratings, the lists or each user's metrics as CSV
       tags:
       - experiments
+      operationId: export_experiment
       x-role: admin
     parameters:
-    - in: path
-      name: experiment_id
+    - name: experiment_id
+      in: path
+      example: 1
       required: true
       schema:
         type: integer
@@ -2121,13 +2247,17 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/Promotion'
+            example:
+              variant: 1
       summary: Train the winner on all the data, and activate it
       tags:
       - experiments
+      operationId: promote_experiment
       x-role: admin
     parameters:
-    - in: path
-      name: experiment_id
+    - name: experiment_id
+      in: path
+      example: 1
       required: true
       schema:
         type: integer
@@ -2152,9 +2282,17 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/ScheduleRequest'
+            example:
+              name: Baselines
+              methods:
+              - method: popular
+              - method: trending
+              folds: 2
+              every_hours: 168
       summary: Schedule an experiment to run later, once or repeatedly
       tags:
       - experiments
+      operationId: create_schedule
       x-role: admin
     get:
       responses:
@@ -2169,6 +2307,7 @@ paths:
       summary: List scheduled experiments
       tags:
       - experiments
+      operationId: list_schedules
       x-role: admin
   /admin/schedules/{schedule_id}:
     delete:
@@ -2180,10 +2319,12 @@ paths:
       summary: Delete a schedule, and keep the experiments that it has run
       tags:
       - experiments
+      operationId: delete_schedule
       x-role: admin
     parameters:
-    - in: path
-      name: schedule_id
+    - name: schedule_id
+      in: path
+      example: 1
       required: true
       schema:
         type: integer
@@ -2215,6 +2356,7 @@ paths:
       summary: List live quality by day and model version, oldest first
       tags:
       - monitoring
+      operationId: list_live_quality
       x-role: admin
   /admin/ab-tests:
     post:
@@ -2235,12 +2377,19 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/AbTestRequest'
+            example:
+              placement: home
+              options:
+                n: 8
+                diversity: 0.6
+              metric: clicks
       summary: Start an A/B test, which splits users between two versions, or between
         two sets of a placement's options
       description: Automatic retrains wait for a test of versions, and training or
         activating a version ends it.
       tags:
       - monitoring
+      operationId: start_ab_test
       x-role: admin
     get:
       parameters:
@@ -2274,6 +2423,7 @@ paths:
       summary: List A/B tests, newest first
       tags:
       - monitoring
+      operationId: list_ab_tests
       x-role: admin
   /admin/ab-tests/{test_id}:
     get:
@@ -2289,10 +2439,12 @@ paths:
       summary: Get the live quality of the control and the challenger, and their differences
       tags:
       - monitoring
+      operationId: get_ab_test
       x-role: admin
     parameters:
-    - in: path
-      name: test_id
+    - name: test_id
+      in: path
+      example: 1
       required: true
       schema:
         type: integer
@@ -2312,10 +2464,12 @@ paths:
       summary: Stop an A/B test, so that everyone gets the control again
       tags:
       - monitoring
+      operationId: stop_ab_test
       x-role: admin
     parameters:
-    - in: path
-      name: test_id
+    - name: test_id
+      in: path
+      example: 1
       required: true
       schema:
         type: integer
@@ -2335,6 +2489,7 @@ paths:
       summary: Check that the process answers
       tags:
       - health
+      operationId: check_live
       security: []
   /health/ready:
     get:
@@ -2351,6 +2506,7 @@ paths:
         is loaded if there is one
       tags:
       - health
+      operationId: check_ready
       security: []
   /metrics:
     get:
@@ -2366,6 +2522,7 @@ paths:
       summary: Get the Prometheus metrics of all web workers
       tags:
       - health
+      operationId: get_metrics
       x-role: read
 info:
   title: Cascade
@@ -2637,13 +2794,11 @@ components:
       properties:
         n:
           type: integer
-          default: 10
           minimum: 1
           maximum: 1000
-          description: How many to list.
+          description: How many to list, 10 by default.
         offset:
           type: integer
-          default: 0
           minimum: 0
           maximum: 999
           description: How many to skip. `n + offset` is at most 1000.
@@ -2678,10 +2833,10 @@ components:
             scores multiplied.
         boost_factor:
           type: number
-          default: 2
           minimum: 0.0
           maximum: 1000.0
-          description: What `boost` multiplies by. A factor under 1 demotes.
+          description: What `boost` multiplies by, 2 by default. A factor under 1
+            demotes.
         boosts:
           type: array
           minItems: 0
@@ -2731,7 +2886,6 @@ components:
           description: The share of places that go to long-tail and new items.
         seed:
           type: integer
-          default: 0
           minimum: 0
           maximum: 2147483647
           description: Another seed explores other items.
@@ -2796,13 +2950,11 @@ components:
       properties:
         n:
           type: integer
-          default: 10
           minimum: 1
           maximum: 1000
-          description: How many to list.
+          description: How many to list, 10 by default.
         offset:
           type: integer
-          default: 0
           minimum: 0
           maximum: 999
           description: How many to skip. `n + offset` is at most 1000.
@@ -2837,10 +2989,10 @@ components:
             scores multiplied.
         boost_factor:
           type: number
-          default: 2
           minimum: 0.0
           maximum: 1000.0
-          description: What `boost` multiplies by. A factor under 1 demotes.
+          description: What `boost` multiplies by, 2 by default. A factor under 1
+            demotes.
         boosts:
           type: array
           minItems: 0
@@ -2890,7 +3042,6 @@ components:
           description: The share of places that go to long-tail and new items.
         seed:
           type: integer
-          default: 0
           minimum: 0
           maximum: 2147483647
           description: Another seed explores other items.
@@ -3751,13 +3902,11 @@ components:
       properties:
         n:
           type: integer
-          default: 10
           minimum: 1
           maximum: 1000
-          description: How many to list.
+          description: How many to list, 10 by default.
         offset:
           type: integer
-          default: 0
           minimum: 0
           maximum: 999
           description: How many to skip. `n + offset` is at most 1000.
@@ -3783,10 +3932,10 @@ components:
             scores multiplied.
         boost_factor:
           type: number
-          default: 2
           minimum: 0.0
           maximum: 1000.0
-          description: What `boost` multiplies by. A factor under 1 demotes.
+          description: What `boost` multiplies by, 2 by default. A factor under 1
+            demotes.
         boosts:
           type: array
           minItems: 0
@@ -3836,7 +3985,6 @@ components:
           description: The share of places that go to long-tail and new items.
         seed:
           type: integer
-          default: 0
           minimum: 0
           maximum: 2147483647
           description: Another seed explores other items.
@@ -4523,13 +4671,11 @@ components:
       properties:
         n:
           type: integer
-          default: 10
           minimum: 1
           maximum: 1000
-          description: How many to list.
+          description: How many to list, 10 by default.
         offset:
           type: integer
-          default: 0
           minimum: 0
           maximum: 999
           description: How many to skip. `n + offset` is at most 1000.
@@ -4555,10 +4701,10 @@ components:
             scores multiplied.
         boost_factor:
           type: number
-          default: 2
           minimum: 0.0
           maximum: 1000.0
-          description: What `boost` multiplies by. A factor under 1 demotes.
+          description: What `boost` multiplies by, 2 by default. A factor under 1
+            demotes.
         boosts:
           type: array
           minItems: 0
@@ -4608,7 +4754,6 @@ components:
           description: The share of places that go to long-tail and new items.
         seed:
           type: integer
-          default: 0
           minimum: 0
           maximum: 2147483647
           description: Another seed explores other items.

@@ -1,5 +1,6 @@
 """The blueprint with which every resource declares its routes."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -13,25 +14,30 @@ from cascade_errors import InvalidError, NotFoundError
 
 Decorator = Callable[[Any], Any]
 
+_PATH_EXAMPLES = {"user_id": "ann", "item_id": "mug", "name": "home"}  # the other parts of paths are numbers
+
 
 class Blueprint(flask_smorest.Blueprint):
     """flask-smorest's blueprint, with a role for each route, and with batches of rows."""
 
     ARGUMENTS_PARSER = parsing.Parser()
 
-    def call(self, method: str, rule: str, role: str) -> Decorator:
+    def call(self, method: str, rule: str, role: str, operation_id: str | None = None) -> Decorator:
         """Register a view as a route that needs a key with `role`, and say so in the OpenAPI document.
 
-        A view that declares no query refuses every option in one.
+        Generated clients call it by `operation_id`, which is the view's name by default, so that must not change. A
+        view that declares no query refuses every option in one.
         """
         security: dict[str, Any] = {"security": []} if role == auth.OPEN else {"x-role": role}
+        names = re.findall(r"<\w+:(\w+)>", rule)
+        parameters = [{"name": name, "in": "path", "example": _PATH_EXAMPLES.get(name, 1)} for name in names]
 
         def register(view: Any) -> Any:
             if not getattr(view, "takes_query", False):
                 view = _without_query(view)
-            documented = self.doc(**security)(view)
+            documented = self.doc(operationId=operation_id or view.__name__, **security)(view)
             auth.set_role(documented, role)
-            return self.route(rule, methods=[method])(documented)
+            return self.route(rule, methods=[method], parameters=parameters)(documented)
 
         return register
 
@@ -47,7 +53,7 @@ class Blueprint(flask_smorest.Blueprint):
 
         return decorate
 
-    def batch(self, schema: type[ma.Schema]) -> Decorator:
+    def batch(self, schema: type[ma.Schema], example: list[dict[str, Any]]) -> Decorator:
         """Pass the view a list of rows, from a body of one row, an array of rows, or an array under `items`."""
         row_schema = schema()
 
@@ -63,7 +69,7 @@ class Blueprint(flask_smorest.Blueprint):
                     raise InvalidError(f"has {len(posted):,} rows; the limit is {MAX_BATCH:,}", "body")
                 return view(row_schema.load(posted, many=True), **path)
 
-            return self.doc(requestBody=_batch_request_body(schema))(view_with_rows)
+            return self.doc(requestBody=_batch_request_body(schema, example))(view_with_rows)
 
         return decorate
 
@@ -87,7 +93,7 @@ def _call_with_one_row(view: Any, row: Any, path: dict[str, str]) -> Any:
         raise type(error)(error.message, error.field.removeprefix("[0].")) from None
 
 
-def _batch_request_body(schema: type[ma.Schema]) -> dict[str, Any]:
+def _batch_request_body(schema: type[ma.Schema], example: list[dict[str, Any]]) -> dict[str, Any]:
     """Return the OpenAPI description of the three forms of a batch."""
     array = {"type": "array", "items": schema, "maxItems": MAX_BATCH}
     under_items = {
@@ -97,4 +103,4 @@ def _batch_request_body(schema: type[ma.Schema]) -> dict[str, Any]:
         "additionalProperties": False,
     }
     forms = {"oneOf": [schema, array, under_items]}
-    return {"required": True, "content": {"application/json": {"schema": forms}}}
+    return {"required": True, "content": {"application/json": {"schema": forms, "example": example}}}

@@ -93,7 +93,7 @@ def list_methods() -> Any:
 
 
 @blueprint.call("POST", "/retrain", "admin")
-@blueprint.arguments(Retrain, required=False)
+@blueprint.arguments(Retrain, required=False, example={"seed": 0})
 @blueprint.response(202, Queued)
 def retrain(body: dict[str, Any]) -> Any:
     """Queue a training job
@@ -133,7 +133,7 @@ def list_versions() -> Any:
     return {"items": kept, "total": len(kept)}
 
 
-@blueprint.call("POST", "/models/<number:version>/activate", "admin")
+@blueprint.call("POST", "/models/<number:version>/activate", "admin", "activate_version")
 @blueprint.response(200, Activation)
 @blueprint.alt_response(202, schema=Activation, success=True)
 def activate(version: int) -> Any:
@@ -155,7 +155,7 @@ def get_scale() -> Any:
 
 
 @blueprint.call("PATCH", "/scale", "admin")
-@blueprint.arguments(Scale)
+@blueprint.arguments(Scale, example={"events": {"share": 0.8}})
 @blueprint.response(200, Scale)
 def change_scale(body: dict[str, Any]) -> Any:
     """Change any of them

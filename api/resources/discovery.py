@@ -65,7 +65,7 @@ class Cluster(ma.Schema):
     user_ids = fields.List(Id(), required=True)
 
 
-@blueprint.call("GET", "/trending", "read")
+@blueprint.call("GET", "/trending", "read", "get_trending")
 @blueprint.arguments(ItemOptions, location="query")
 @blueprint.response(200, ItemList)
 def trending(options: dict[str, Any]) -> Any:
@@ -74,7 +74,7 @@ def trending(options: dict[str, Any]) -> Any:
     return send_list(options, None, make)
 
 
-@blueprint.call("GET", "/items/<id:item_id>/similar", "read")
+@blueprint.call("GET", "/items/<id:item_id>/similar", "read", "get_similar_items")
 @blueprint.arguments(SimilarOptions, location="query")
 @blueprint.response(200, SimilarItems)
 def similar_items(options: dict[str, Any], item_id: str) -> Any:
@@ -84,7 +84,7 @@ def similar_items(options: dict[str, Any], item_id: str) -> Any:
     return send_list(options, user_id, make, by_version=False)
 
 
-@blueprint.call("GET", "/items/<id:item_id>/together", "read")
+@blueprint.call("GET", "/items/<id:item_id>/together", "read", "get_together")
 @blueprint.arguments(TogetherOptions, location="query")
 @blueprint.response(200, Together)
 def together(options: dict[str, Any], item_id: str) -> Any:
@@ -96,7 +96,7 @@ def together(options: dict[str, Any], item_id: str) -> Any:
     return send_list(options, user_id, make)
 
 
-@blueprint.call("GET", "/users/<id:user_id>/similar", "read")
+@blueprint.call("GET", "/users/<id:user_id>/similar", "read", "get_similar_users")
 @blueprint.arguments(Depth, location="query")
 @blueprint.response(200, SimilarUsers)
 def similar_users(options: dict[str, Any], user_id: str) -> Any:
@@ -105,14 +105,14 @@ def similar_users(options: dict[str, Any], user_id: str) -> Any:
 
 
 @blueprint.call("POST", "/users/<id:user_id>/similarities", "write")
-@blueprint.batch(SimilarityReport)
+@blueprint.batch(SimilarityReport, example=[{"item_id": "mug", "other_item_id": "teapot", "similarity": 0.8}])
 @blueprint.response(200, ReportsReceipt)
 def report_similarities(rows: list[dict[str, Any]], user_id: str) -> Any:
     """Report how similar pairs of items seem to this user, from 0 to 1"""
     return similarity_reports.add(store(), user_id, rows)
 
 
-@blueprint.call("GET", "/admin/similarity-clusters", "admin")
+@blueprint.call("GET", "/admin/similarity-clusters", "admin", "list_similarity_clusters")
 @blueprint.response(200, page_of(Cluster))
 def similarity_clusters() -> Any:
     """Group users by the attributes that they judge similarity by"""

@@ -14,6 +14,8 @@ from service.experiments import reports, requests
 
 blueprint = Blueprint("experiments", __name__, url_prefix="/admin", description="Compare methods on held-out ratings.")
 
+_EXAMPLE = {"name": "Baselines", "methods": [{"method": "popular"}, {"method": "trending"}], "folds": 2}
+
 
 def send_csv(experiment_id: int, table: str) -> flask.Response:
     """Return one of an experiment's tables as a CSV download.
@@ -27,8 +29,8 @@ def send_csv(experiment_id: int, table: str) -> flask.Response:
     return flask.send_file(file, "text/csv", as_attachment=True, download_name=name)
 
 
-@blueprint.call("POST", "/experiments", "admin")
-@blueprint.arguments(schemas.ExperimentRequest, required=False)
+@blueprint.call("POST", "/experiments", "admin", "start_experiment")
+@blueprint.arguments(schemas.ExperimentRequest, required=False, example=_EXAMPLE)
 @blueprint.response(202, schemas.Started)
 def start(body: dict[str, Any]) -> Any:
     """Queue an experiment"""
@@ -58,7 +60,7 @@ def delete_experiment(experiment_id: int) -> None:
     requests.delete(store(), experiment_id)
 
 
-@blueprint.call("GET", "/experiments/<number:experiment_id>/users", "admin")
+@blueprint.call("GET", "/experiments/<number:experiment_id>/users", "admin", "list_experiment_users")
 @blueprint.arguments(schemas.UsersQuery, location="query")
 @blueprint.response(200, page_of(schemas.UserResult))
 def list_users(query: dict[str, int], experiment_id: int) -> Any:
@@ -66,7 +68,7 @@ def list_users(query: dict[str, int], experiment_id: int) -> Any:
     return reports.users(store(), experiment_id, **query)
 
 
-@blueprint.call("GET", "/experiments/<number:experiment_id>/export", "admin")
+@blueprint.call("GET", "/experiments/<number:experiment_id>/export", "admin", "export_experiment")
 @blueprint.arguments(schemas.ExportQuery, location="query")
 @blueprint.response(200, {"type": "string"}, content_type="text/csv")
 def export(query: dict[str, str], experiment_id: int) -> Any:
@@ -74,8 +76,8 @@ def export(query: dict[str, str], experiment_id: int) -> Any:
     return send_csv(experiment_id, query["table"])
 
 
-@blueprint.call("POST", "/experiments/<number:experiment_id>/promote", "admin")
-@blueprint.arguments(schemas.Promotion, required=False)
+@blueprint.call("POST", "/experiments/<number:experiment_id>/promote", "admin", "promote_experiment")
+@blueprint.arguments(schemas.Promotion, required=False, example={"variant": 1})
 @blueprint.response(202, Queued)
 def promote(body: dict[str, int], experiment_id: int) -> Any:
     """Train the winner on all the data, and activate it"""
@@ -83,8 +85,8 @@ def promote(body: dict[str, int], experiment_id: int) -> Any:
     return {"job_id": job_id}
 
 
-@blueprint.call("POST", "/schedules", "admin")
-@blueprint.arguments(schemas.ScheduleRequest)
+@blueprint.call("POST", "/schedules", "admin", "create_schedule")
+@blueprint.arguments(schemas.ScheduleRequest, example=_EXAMPLE | {"every_hours": 168})
 @blueprint.response(201, schemas.Schedule)
 def schedule(body: dict[str, Any]) -> Any:
     """Schedule an experiment to run later, once or repeatedly"""
@@ -102,7 +104,7 @@ def list_schedules() -> Any:
     return {"items": listed, "total": len(listed)}
 
 
-@blueprint.call("DELETE", "/schedules/<number:schedule_id>", "admin")
+@blueprint.call("DELETE", "/schedules/<number:schedule_id>", "admin", "delete_schedule")
 @blueprint.response(204)
 def unschedule(schedule_id: int) -> None:
     """Delete a schedule, and keep the experiments that it has run"""

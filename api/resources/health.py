@@ -24,14 +24,14 @@ class Health(ma.Schema):
     status = ma.fields.String(required=True)
 
 
-@blueprint.call("GET", "/health/live", OPEN)
+@blueprint.call("GET", "/health/live", OPEN, "check_live")
 @blueprint.response(200, Health)
 def live() -> Any:
     """Check that the process answers"""
     return {"status": "live"}
 
 
-@blueprint.call("GET", "/health/ready", OPEN)
+@blueprint.call("GET", "/health/ready", OPEN, "check_ready")
 @blueprint.response(200, Health)
 def ready() -> Any:
     """Check that the database answers and takes writes, and that a model is loaded if there is one"""

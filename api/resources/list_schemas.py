@@ -20,9 +20,10 @@ def _share_field(description: str) -> fields.Float:
     return fields.Float(validate=validate.Range(0, 1), **about(description))
 
 
+# No list option declares a `default`. A generated client would send it, and so override the placement's.
 class Depth(ma.Schema):
-    n = whole(1, MAX_DEPTH, **about("How many to list.", default=10))
-    offset = whole(0, MAX_DEPTH - 1, **about(f"How many to skip. `n + offset` is at most {MAX_DEPTH}.", default=0))
+    n = whole(1, MAX_DEPTH, **about("How many to list, 10 by default."))
+    offset = whole(0, MAX_DEPTH - 1, **about(f"How many to skip. `n + offset` is at most {MAX_DEPTH}."))
     model = whole(1, **about("A kept version to use in place of the active one."))
 
 
@@ -35,7 +36,7 @@ class ItemOptions(Depth):
     boost = filter_field("A condition like `filter`. The items that match have their scores multiplied.")
     boost_factor = fields.Float(
         validate=validate.Range(0, MAX_BOOST),
-        **about("What `boost` multiplies by. A factor under 1 demotes.", default=2),
+        **about("What `boost` multiplies by, 2 by default. A factor under 1 demotes."),
     )
     boosts: fields.Field[Any] = list_fields.InJson(list_fields.boosts(), **about(f"{_BOOSTS} As JSON."))
     pins: fields.Field[Any] = list_fields.InJson(list_fields.pins(), **about(f"{_PINS} As JSON."))
@@ -46,7 +47,7 @@ class ItemOptions(Depth):
     attributes = CommaSeparated(fields.String(), MAX_ATTRIBUTES, **about("Each listed item carries these."))
     diversity = _share_field("From 0 to 1: how far relevance yields to variety, and to each of the user's interests.")
     explore = _share_field("The share of places that go to long-tail and new items.")
-    seed = whole(0, **about("Another seed explores other items.", default=0))
+    seed = whole(0, **about("Another seed explores other items."))
 
 
 class SeenOptions(ItemOptions):

@@ -84,7 +84,7 @@ class AbTest(ma.Schema):
     )
 
 
-@blueprint.call("GET", "/monitoring", "admin")
+@blueprint.call("GET", "/monitoring", "admin", "list_live_quality")
 @blueprint.arguments(Period, location="query")
 @blueprint.response(200, page_of(Day))
 def list_days(period: dict[str, int]) -> Any:
@@ -93,8 +93,10 @@ def list_days(period: dict[str, int]) -> Any:
     return {"items": listed, "total": len(listed)}
 
 
-@blueprint.call("POST", "/ab-tests", "admin")
-@blueprint.arguments(AbTestRequest)
+@blueprint.call("POST", "/ab-tests", "admin", "start_ab_test")
+@blueprint.arguments(
+    AbTestRequest, example={"placement": "home", "options": {"n": 8, "diversity": 0.6}, "metric": "clicks"}
+)
 @blueprint.response(201, AbTest)
 def start_test(body: dict[str, Any]) -> Any:
     """Start an A/B test, which splits users between two versions, or between two sets of a placement's options
@@ -110,7 +112,7 @@ def start_test(body: dict[str, Any]) -> Any:
     return ab_tests.start_on_placement(store(), **body)
 
 
-@blueprint.call("GET", "/ab-tests", "admin")
+@blueprint.call("GET", "/ab-tests", "admin", "list_ab_tests")
 @blueprint.arguments(Paging, location="query")
 @blueprint.response(200, page_of(AbTest))
 def list_tests(paging: dict[str, int]) -> Any:
@@ -118,14 +120,14 @@ def list_tests(paging: dict[str, int]) -> Any:
     return ab_tests.page(store(), **paging)
 
 
-@blueprint.call("GET", "/ab-tests/<number:test_id>", "admin")
+@blueprint.call("GET", "/ab-tests/<number:test_id>", "admin", "get_ab_test")
 @blueprint.response(200, AbTest)
 def get_test(test_id: int) -> Any:
     """Get the live quality of the control and the challenger, and their differences"""
     return ab_tests.get(store(), test_id)
 
 
-@blueprint.call("POST", "/ab-tests/<number:test_id>/stop", "admin")
+@blueprint.call("POST", "/ab-tests/<number:test_id>/stop", "admin", "stop_ab_test")
 @blueprint.response(200, AbTest)
 def stop_test(test_id: int) -> Any:
     """Stop an A/B test, so that everyone gets the control again"""

@@ -72,7 +72,7 @@ def list_placements(paging: dict[str, int]) -> Any:
 
 
 @blueprint.call("PUT", "/placements/<id:name>", "admin")
-@blueprint.arguments(Placement)
+@blueprint.arguments(Placement, example={"n": 8, "diversity": 0.3})
 @blueprint.response(200, Placement)
 def put_placement(body: dict[str, Any], name: str) -> Any:
     """Store a placement's default options, in place of all that it had

@@ -92,7 +92,13 @@ class MergeReceipt(ma.Schema):
 
 
 @blueprint.call("POST", "/ratings", "write")
-@blueprint.batch(Rating)
+@blueprint.batch(
+    Rating,
+    example=[
+        {"user_id": "ann", "item_id": "mug", "event": "purchase", "count": 2, "value": 18.5},
+        {"user_id": "ann", "item_id": "teapot", "event": "view"},
+    ],
+)
 @blueprint.response(200, RatingsReceipt)
 def post_ratings(rows: list[dict[str, Any]]) -> Any:
     """Store one rating, like or event, or a batch
@@ -131,7 +137,7 @@ def withdraw_rating(query: dict[str, str], user_id: str, item_id: str) -> None:
 
 
 @blueprint.call("POST", "/users/<id:user_id>/merge", "write")
-@blueprint.arguments(Merge)
+@blueprint.arguments(Merge, example={"from": "visitor-7"})
 @blueprint.response(200, MergeReceipt)
 def merge_user(body: dict[str, str], user_id: str) -> Any:
     """Move another user's rows to this one

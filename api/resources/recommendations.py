@@ -93,7 +93,7 @@ def get_recommendations(options: dict[str, Any], user_id: str) -> Any:
 
 
 @blueprint.call("POST", "/recommendations", "read")
-@blueprint.arguments(RecommendationRequest)
+@blueprint.arguments(RecommendationRequest, example={"user_id": "ann", "n": 5})
 @blueprint.response(200, Recommendations)
 def post_recommendations(options: dict[str, Any]) -> Any:
     """Recommend items for a user, a session or a basket, with the options in a body"""
@@ -110,7 +110,7 @@ def post_recommendations(options: dict[str, Any]) -> Any:
 
 
 @blueprint.call("POST", "/groups/recommendations", "read")
-@blueprint.arguments(GroupRequest)
+@blueprint.arguments(GroupRequest, example={"user_ids": ["ann", "bob"], "n": 5})
 @blueprint.response(200, GroupRecommendations)
 def recommend_to_group(options: dict[str, Any]) -> Any:
     """Recommend one list to a group of users
@@ -124,7 +124,7 @@ def recommend_to_group(options: dict[str, Any]) -> Any:
 
 
 @blueprint.call("POST", "/predictions", "read")
-@blueprint.arguments(Pairs)
+@blueprint.arguments(Pairs, example={"pairs": [{"user_id": "ann", "item_id": "mug"}]})
 @blueprint.response(200, Predictions)
 def predict(body: dict[str, Any]) -> Any:
     """Predict a rating for each pair of a user and an item, in the order given"""

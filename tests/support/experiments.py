@@ -10,10 +10,10 @@ from storage.operations import jobs
 QUICK = {"methods": ["popular", {"method": "trending", "params": {"half_life": [0.01, 1]}}], "folds": 2}
 
 
-def run_queued(api, progress=lambda share, stage: None):
-    """Run the oldest queued experiment now, as a job worker would."""
+def run_queued(api, progress=lambda share, stage: None, kind="experiment"):
+    """Run the oldest queued job of this kind now, as a job worker would."""
     with api.store.write() as connection:
-        claim = jobs.claim(connection, "experiment", 0)
+        claim = jobs.claim(connection, kind, 0)
     job_process.carry_out(api.store, claim, progress)
 
 
