@@ -1,8 +1,8 @@
-"""Fill a store with generated music, train on it, and start two experiments."""
+"""Fill a store with generated data, train on it, and start two experiments."""
 
 from typing import Any
 
-from evaluation.generators import music
+from evaluation.generators.generated import Generated
 from models import registry
 from service.data import entities, ratings, scale
 from service.experiments import foreground, requests
@@ -11,12 +11,9 @@ from service.store import Store
 from service.training import trainer
 from storage.values import timestamps
 
-LISTENER = "listener-1"
 
-
-def prepare(store: Store, progress: Progress) -> dict[str, int]:
+def prepare(store: Store, generated: Generated, progress: Progress) -> dict[str, int]:
     """Set up the demo in this store, and return how many ratings, users and items it has."""
-    generated = music.generate()
     entities.upsert(store, entities.ITEMS, generated.items)
     rows = [row | {"timestamp": timestamps.parse_timestamp(row["timestamp"])} for row in generated.ratings]
     ratings.add(store, rows, scale.get(store))

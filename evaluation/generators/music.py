@@ -1,10 +1,10 @@
 """A made-up music catalogue, and listeners whose ratings follow their tastes."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from evaluation.generators.generated import Generated
 from models.core.data import Floats, Ints
 
 # The typical tempo, energy, acousticness and year of each genre, and the words that its titles end on.
@@ -30,15 +30,7 @@ _START = 1_704_067_200  # the year 2024
 _YEAR_SECONDS = 365 * 86_400
 
 
-@dataclass(frozen=True)
-class Music:
-    """Items and ratings, as rows in the form that the API takes."""
-
-    items: list[dict[str, Any]]
-    ratings: list[dict[str, Any]]
-
-
-def generate(listeners: int = 800, tracks: int = 2000, seed: int = 0) -> Music:
+def generate(listeners: int = 800, tracks: int = 2000, seed: int = 0) -> Generated:
     """Return a catalogue and its ratings, from 1 to 5. There are titles for at most 2,000 tracks."""
     random = np.random.default_rng(seed)
     genres = np.arange(tracks) % len(_GENRES)
@@ -64,7 +56,7 @@ def generate(listeners: int = 800, tracks: int = 2000, seed: int = 0) -> Music:
                 "timestamp": _START + int(random.integers(_YEAR_SECONDS)),
             }
             ratings.append(row)
-    return Music(items, ratings)
+    return Generated(items, ratings)
 
 
 def _make_items(random: np.random.Generator, genres: Ints, traits: Floats) -> list[dict[str, Any]]:
