@@ -1847,6 +1847,23 @@ paths:
         type: integer
         maximum: 2147483647
         minimum: 1
+  /admin/models/release:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Release'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+      summary: End a rollback's hold, so that automatic retrains go on with the active
+        version's method
+      tags:
+      - admin
+      operationId: release_hold
+      x-role: admin
   /admin/scale:
     get:
       responses:
@@ -2290,6 +2307,7 @@ paths:
               folds: 2
               every_hours: 168
       summary: Schedule an experiment to run later, once or repeatedly
+      description: If the same schedule exists, this returns it.
       tags:
       - experiments
       operationId: create_schedule
@@ -2310,16 +2328,35 @@ paths:
       operationId: list_schedules
       x-role: admin
   /admin/schedules/{schedule_id}:
-    delete:
+    put:
       responses:
-        '204':
-          description: No Content
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Schedule'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
-      summary: Delete a schedule, and keep the experiments that it has run
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ScheduleRequest'
+            example:
+              name: Baselines
+              methods:
+              - method: popular
+              - method: trending
+              folds: 2
+              every_hours: 168
+      summary: Replace a schedule's experiment and times
       tags:
       - experiments
-      operationId: delete_schedule
+      operationId: put_schedule
       x-role: admin
     parameters:
     - name: schedule_id
@@ -2330,6 +2367,18 @@ paths:
         type: integer
         maximum: 2147483647
         minimum: 1
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+      summary: Delete a schedule, cancel its run if that is still queued, and keep
+        the experiments that it has run
+      tags:
+      - experiments
+      operationId: delete_schedule
+      x-role: admin
   /admin/monitoring:
     get:
       parameters:
@@ -3876,10 +3925,24 @@ components:
         job_id:
           type: integer
           description: 'With status 202: the job that trains this version again.'
+        ended_test:
+          type:
+          - integer
+          - 'null'
+          description: The A/B test that this has ended.
       required:
       - active
       - method
       - version
+      additionalProperties: false
+    Release:
+      type: object
+      properties:
+        released:
+          type: boolean
+          description: False if the active version was not held.
+      required:
+      - released
       additionalProperties: false
     Scale:
       type: object
@@ -4919,6 +4982,12 @@ components:
           - string
           - 'null'
           description: '`control` or `challenger`; null while it may be noise.'
+        measured:
+          type: object
+          description: For each arm, the users or buckets of users that this rests
+            on.
+          additionalProperties:
+            type: integer
       additionalProperties: false
     AbTest:
       type: object

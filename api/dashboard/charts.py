@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from api.dashboard.formats import link
+from api.dashboard.formats import day, link
 from evaluation.experiments import design
 from evaluation.generators import drift
 from evaluation.metrics.glossary import METRICS
+from models import registry
 
 Chart = dict[str, Any]
 Report = Mapping[str, Any]
@@ -34,7 +35,7 @@ def having(metric: str, reports: Sequence[Report]) -> list[Report]:
 
 def _variant_page(experiment: Report, result: Report, metric: str) -> str:
     experiment_id = experiment["experiment_id"]
-    return link("experiments.show_variant", experiment_id=experiment_id, variant=result["variant"], metric=metric)
+    return link("results.show_variant", experiment_id=experiment_id, variant=result["variant"], metric=metric)
 
 
 def _label_without(param: str, result: Report) -> str:
@@ -72,15 +73,23 @@ def batch_noun(experiment: Report) -> str:
     return "Step" if experiment["split"] == "prequential" else "Fold"
 
 
+def _dates(experiment: Report) -> dict[int, str]:
+    """Return the last day that each batch is tested on, if the batches follow each other in time."""
+    if experiment["split"] not in ("time", "prequential"):
+        return {}
+    return {batch["batch"]: day(batch["until"]) for batch in experiment["batches"] if batch["until"] is not None}
+
+
 def by_batch(experiment: Report, result: Report, metric: str) -> Chart:
     """Return a column for one variant's value of the metric in each batch."""
     experiment_id = experiment["experiment_id"]
     points = []
     for report in having(metric, result["batches"]):
         batch = report["batch"]
-        page = link("experiments.show_batch", experiment_id=experiment_id, variant=result["variant"], batch=batch)
-        points.append(_point(str(batch), report, metric, link=page))
-    return {"kind": "columns", "points": points, "x": batch_noun(experiment), "y": METRICS[metric].label}
+        page = link("results.show_batch", experiment_id=experiment_id, variant=result["variant"], batch=batch)
+        points.append(_point(batch, report, metric, link=page))
+    titles = {"x": batch_noun(experiment), "y": METRICS[metric].label}
+    return {"kind": "columns", "points": points, "dates": _dates(experiment), **titles}
 
 
 def over_time(experiment: Report, metric: str) -> Chart | None:
@@ -97,7 +106,8 @@ def over_time(experiment: Report, metric: str) -> Chart | None:
     marks = []
     if experiment["study"] == "drift" and experiment["folds"] == drift.STEPS:
         marks = [{"x": step - 0.5, "text": "tastes change"} for step in drift.CHANGES]
-    return {"kind": "curves", "series": series, "marks": marks, "x": "Time step", "y": METRICS[metric].label}
+    titles = {"x": "Time step, and its last day", "y": METRICS[metric].label}
+    return {"kind": "curves", "series": series, "marks": marks, "dates": _dates(experiment), **titles}
 
 
 def sweeps(experiment: Report) -> list[dict[str, Any]]:
@@ -112,12 +122,18 @@ def sweeps(experiment: Report) -> list[dict[str, Any]]:
     return [
         {
             "name": label,
+            "is_default": results[0]["method"] == registry.DEFAULT,
+            "nu": _meaning_of_nu(results[0]["method"]),
             "verdicts": _along_nu(results, "", ["level1_precision", "level1_recall", "level1_f1"]),
             "errors": _along_nu(results, "MAE", ["mae_upper", "user_mae", "mae_lower"]),
         }
         for label, results in results_by_label.items()
         if len(results) > 1
     ]
+
+
+def _meaning_of_nu(method: str) -> str:
+    return next(param.help for param in registry.find(method).params if param.name == "nu")
 
 
 def _along_nu(results: Sequence[Report], y_title: str, metrics: Sequence[str]) -> Chart:
@@ -128,10 +144,10 @@ def _along_nu(results: Sequence[Report], y_title: str, metrics: Sequence[str]) -
         points = [_point(result["params"]["nu"], result, metric) for result in having(metric, results)]
         if points:
             series.append({"name": METRICS[metric].label, "points": points})
-    return {"kind": "curves", "series": series, "x": "nu: the share of likes that level 1 may reject", "y": y_title}
+    return {"kind": "curves", "series": series, "x": "nu", "y": y_title}
 
 
-def scatter(users: Sequence[Report]) -> Chart:
+def scatter(users: Sequence[Report], titles: Mapping[str, str]) -> Chart:
     """Return a point for each test rating: its user, item, rating, prediction and place in the user's list.
 
     A user with many ratings is thinned out evenly.
@@ -143,7 +159,8 @@ def scatter(users: Sequence[Report]) -> Chart:
         for row in user["ratings"][::stride]:
             item_id = row["item_id"]
             points.append((user["user_id"], item_id, row["rating"], row["predicted_rating"], places.get(item_id)))
-    return {"kind": "scatter", "points": points}
+    named = {item_id: titles[item_id] for _, item_id, *_ in points if item_id in titles}
+    return {"kind": "scatter", "points": points, "titles": list(named.items())}
 
 
 def live(days: Sequence[Report]) -> dict[str, Chart]:
@@ -152,14 +169,14 @@ def live(days: Sequence[Report]) -> dict[str, Chart]:
     A version has the same place in each chart, and so the same colour.
     """
     days_by_version = defaultdict(list)
-    for day in days:
-        name = f"Version {day['model_version']}" if day["model_version"] else "No model"
-        days_by_version[name].append(day)
+    for report in days:
+        name = f"Version {report['model_version']}" if report["model_version"] else "No model"
+        days_by_version[name].append(report)
     charts = {}
     for metric, title in _LIVE_TITLES.items():
         series = []
         for name, version_days in days_by_version.items():
-            points = [_point(day["day"], day, metric) for day in having(metric, version_days)]
+            points = [_point(report["day"], report, metric) for report in having(metric, version_days)]
             series.append({"name": name, "points": points})
         charts[title] = {"kind": "days", "percent": metric != "mae", "series": series}
     return charts

@@ -5,10 +5,12 @@ from typing import Any
 from urllib.parse import urlencode
 
 import flask
+import orjson
 from jinja2 import Undefined
 
 from evaluation.metrics.glossary import METRICS
 from service.data import titles
+from service.monitoring import ab_reports, ab_tests
 from storage.values import timestamps
 
 _NOTHING = "–"
@@ -24,11 +26,16 @@ def number(value: float | Undefined | None, places: int = 3, sign: str = "") -> 
     return f"{value:{sign},.{places}f}"
 
 
-def percent(value: float | None, places: int = 1) -> str:
+def percent(value: float | None, places: int = 1, sign: str = "") -> str:
     """Format a share as a percentage."""
     if value is None:
         return _NOTHING
-    return f"{value:.{places}%}"
+    return f"{value:{sign}.{places}%}"
+
+
+def day(timestamp: int) -> str:
+    """Format a time as its date in UTC."""
+    return timestamps.to_iso(timestamp)[:10]
 
 
 def moment(timestamp: int | None) -> str:
@@ -36,7 +43,13 @@ def moment(timestamp: int | None) -> str:
     if timestamp is None:
         return _NOTHING
     date, _, time = timestamps.to_iso(timestamp).partition("T")
-    return f"{date} {time[:5]}"
+    return f"{date} {time[:5]} UTC"
+
+
+def timing(schedule: Mapping[str, Any]) -> str:
+    """Say when a schedule runs."""
+    start = moment(schedule["next_at"])
+    return f"every {schedule['every_hours']:g} hours from {start}" if schedule["every_hours"] else f"once, at {start}"
 
 
 def value(given: Any) -> str:
@@ -54,6 +67,11 @@ def value(given: Any) -> str:
     if len(text) > _MOST_CHARACTERS:
         return text[: _MOST_CHARACTERS - 1] + "…"
     return text
+
+
+def json(given: Any) -> str:
+    """Format a value as JSON, in full."""
+    return orjson.dumps(given).decode()
 
 
 def item_title(attributes: Mapping[str, Any], item_id: str) -> str:
@@ -94,5 +112,26 @@ def this_page(**changes: Any) -> str:
     return f"?{urlencode(query)}"
 
 
-FILTERS = {function.__name__: function for function in (number, percent, moment, value, item_title, item_traits)}
-GLOBALS: dict[str, Any] = {"link": link, "this_page": this_page, "METRICS": METRICS}
+def is_https() -> bool:
+    """Whether the browser reached the proxy by HTTPS."""
+    return flask.request.headers.get("X-Forwarded-Proto") == "https"
+
+
+FILTERS = {
+    function.__name__: function
+    for function in (number, percent, day, moment, value, json, zip, item_title, item_traits)
+}
+GLOBALS: dict[str, Any] = {
+    "link": link,
+    "this_page": this_page,
+    "METRICS": METRICS,
+    "TEST_METRICS": {
+        "clicks": "Lists with a click",
+        "purchases": "Lists with a purchase",
+        "value": "Value per list",
+        **{name: METRICS[name].label for name in ("hit_rate", "mae", "rmse")},
+    },
+    "JUDGING_METRICS": ab_tests.METRICS,
+    "USUAL_TEST_DAYS": ab_tests.USUAL_DAYS,
+    "MIN_TEST_USERS": ab_reports.MIN_USERS,
+}

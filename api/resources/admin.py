@@ -58,6 +58,11 @@ class Version(ma.Schema):
 
 class Activation(Version):
     job_id = fields.Integer(**about("With status 202: the job that trains this version again."))
+    ended_test = fields.Integer(allow_none=True, **about("The A/B test that this has ended."))
+
+
+class Release(ma.Schema):
+    released = fields.Boolean(required=True, **about("False if the active version was not held."))
 
 
 class Parameter(ma.Schema):
@@ -145,6 +150,13 @@ def activate(version: int) -> Any:
     described = job_requests.activate(store(), version)
     status = 202 if "job_id" in described else 200
     return described, status
+
+
+@blueprint.call("POST", "/models/release", "admin")
+@blueprint.response(200, Release)
+def release_hold() -> Any:
+    """End a rollback's hold, so that automatic retrains go on with the active version's method"""
+    return versions.release(store())
 
 
 @blueprint.call("GET", "/scale", "admin")

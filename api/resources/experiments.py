@@ -10,14 +10,14 @@ from api.http.context import store
 from api.http.fields import Paging, page_of
 from api.resources import experiment_schemas as schemas
 from api.resources.admin import Queued
-from service.experiments import reports, requests
+from service.experiments import reports, requests, schedules
 
 blueprint = Blueprint("experiments", __name__, url_prefix="/admin", description="Compare methods on held-out ratings.")
 
 _EXAMPLE = {"name": "Baselines", "methods": [{"method": "popular"}, {"method": "trending"}], "folds": 2}
 
 
-def send_csv(experiment_id: int, table: str) -> flask.Response:
+def send_csv(experiment_id: int, table: str, suffix: str = "") -> flask.Response:
     """Return one of an experiment's tables as a CSV download.
 
     It is written to a file first, so that a slow download holds no database connection.
@@ -25,7 +25,7 @@ def send_csv(experiment_id: int, table: str) -> flask.Response:
     file = tempfile.TemporaryFile()  # noqa: SIM115  (the response closes it)
     reports.export(store(), experiment_id, table, file)
     file.seek(0)
-    name = f"experiment-{experiment_id}-{table}.csv"
+    name = f"experiment-{experiment_id}-{table}{suffix}.csv"
     return flask.send_file(file, "text/csv", as_attachment=True, download_name=name)
 
 
@@ -89,23 +89,37 @@ def promote(body: dict[str, int], experiment_id: int) -> Any:
 @blueprint.arguments(schemas.ScheduleRequest, example=_EXAMPLE | {"every_hours": 168})
 @blueprint.response(201, schemas.Schedule)
 def schedule(body: dict[str, Any]) -> Any:
-    """Schedule an experiment to run later, once or repeatedly"""
-    start_at = body.pop("start_at", None)
-    every_hours = body.pop("every_hours", None)
-    planned = requests.plan(**body)
-    return requests.schedule(store(), planned, start_at, every_hours)
+    """Schedule an experiment to run later, once or repeatedly
+
+    If the same schedule exists, this returns it.
+    """
+    return schedules.add(store(), *_plan_and_timing(**body))
+
+
+@blueprint.call("PUT", "/schedules/<number:schedule_id>", "admin", "put_schedule")
+@blueprint.arguments(schemas.ScheduleRequest, example=_EXAMPLE | {"every_hours": 168})
+@blueprint.response(200, schemas.Schedule)
+def reschedule(body: dict[str, Any], schedule_id: int) -> Any:
+    """Replace a schedule's experiment and times"""
+    return schedules.replace(store(), schedule_id, *_plan_and_timing(**body))
+
+
+def _plan_and_timing(
+    start_at: int | None = None, every_hours: float | None = None, **request: Any
+) -> tuple[dict[str, Any], int | None, float | None]:
+    return requests.plan(**request), start_at, every_hours
 
 
 @blueprint.call("GET", "/schedules", "admin")
 @blueprint.response(200, page_of(schemas.Schedule))
 def list_schedules() -> Any:
     """List scheduled experiments"""
-    listed = requests.schedules(store())
+    listed = schedules.listed(store())
     return {"items": listed, "total": len(listed)}
 
 
 @blueprint.call("DELETE", "/schedules/<number:schedule_id>", "admin", "delete_schedule")
 @blueprint.response(204)
 def unschedule(schedule_id: int) -> None:
-    """Delete a schedule, and keep the experiments that it has run"""
-    requests.unschedule(store(), schedule_id)
+    """Delete a schedule, cancel its run if that is still queued, and keep the experiments that it has run"""
+    schedules.remove(store(), schedule_id)

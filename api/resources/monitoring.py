@@ -65,6 +65,9 @@ class Arm(Quality):
 
 class Verdict(Gap):
     better = fields.String(allow_none=True, **about("`control` or `challenger`; null while it may be noise."))
+    measured = fields.Dict(
+        fields.String(), fields.Integer(), **about("For each arm, the users or buckets of users that this rests on.")
+    )
 
 
 class AbTest(ma.Schema):

@@ -133,11 +133,20 @@ def from_text(methods: Sequence[str], params: Mapping[str, str]) -> list[dict[st
     return entries
 
 
+def to_text(method: str, grid: Mapping[str, Sequence[Any]]) -> dict[str, str]:
+    """Return each parameter's values as the text that `from_text` reads."""
+    params = [param for param in registry.find(method).params if param.name in grid]
+    return {param.name: f"{_separator(param)} ".join(map(str, grid[param.name])) for param in params}
+
+
 def _split_values(param: Param, text: str) -> list[str]:
-    """Split at commas, or at semicolons where a value is free text, such as a hybrid's list of methods."""
+    return [value.strip() for value in text.split(_separator(param))]
+
+
+def _separator(param: Param) -> str:
+    """Return a comma, or a semicolon where a value is free text, such as a hybrid's list of methods."""
     is_free_text = param.kind is str and not param.choices
-    separator = ";" if is_free_text else ","
-    return [value.strip() for value in text.split(separator)]
+    return ";" if is_free_text else ","
 
 
 def labels(variants: Sequence[Mapping[str, Any]]) -> list[str]:

@@ -80,6 +80,34 @@ def variant_of(experiment: Mapping[str, Any], variant: int) -> dict[str, Any]:
     return experiment["results"][variant - 1]
 
 
+def batch_of(result: Mapping[str, Any], batch: int) -> dict[str, Any]:
+    """Return a variant's report for one batch, by its number."""
+    for report in result["batches"]:
+        if report["batch"] == batch:
+            return report
+    raise NotFoundError(f"{result['label']} has no result for batch {batch}", "batch")
+
+
+class KeptBatches(NamedTuple):
+    """Which of the batches that were scored still have their users' rows, and so are in an export."""
+
+    n_kept: int
+    missing: dict[str, list[int]]  # by the variant's label
+
+
+def kept_batches(experiment: Mapping[str, Any]) -> KeptBatches:
+    """Return what retention has left of an experiment's rows."""
+    n_kept = 0
+    missing: dict[str, list[int]] = {}
+    for result in experiment["results"]:
+        for report in result["batches"]:
+            if report["kept_rows"]:
+                n_kept += 1
+            elif not report["error"]:
+                missing.setdefault(result["label"], []).append(report["batch"])
+    return KeptBatches(n_kept, missing)
+
+
 def users(store: Store, experiment_id: int, variant: int, batch: int, n: int, offset: int) -> dict[str, Any]:
     """Return a page of one batch's users, each with their true and predicted ratings, their list and their metrics."""
     with store.snapshot() as connection:

@@ -1,4 +1,4 @@
-"""Plan an experiment and queue it, now or on a schedule. Cancel or delete one, or train its winner."""
+"""Plan an experiment and queue it. Cancel or delete one, or train its winner."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -12,10 +12,8 @@ from service.jobs import job_requests
 from service.store import Store
 from storage.evaluation import experiments, results
 from storage.operations import jobs
-from storage.values import timestamps
 
 KIND = "experiment"
-_HOUR = 3600 * timestamps.SECOND
 _MAX_NAME_LENGTH = 100
 _METHODS_IN_NAME = 4
 
@@ -57,11 +55,12 @@ def start(store: Store, planned: Mapping[str, Any]) -> dict[str, int]:
         return enqueue(connection, planned)
 
 
-def cancel(store: Store, experiment_id: int) -> None:
-    """Stop an experiment's job. The variants that have finished keep their results."""
+def cancel(store: Store, experiment_id: int) -> str:
+    """Stop an experiment unless it has ended, and return its status. The finished variants keep their results."""
     with store.write() as connection:
         job_id = experiments.get(connection, experiment_id).job_id
         jobs.cancel(connection, job_id)
+        return experiments.get(connection, experiment_id).status
 
 
 def delete(store: Store, experiment_id: int) -> None:
@@ -92,49 +91,3 @@ def promote(store: Store, experiment_id: int, variant: int | None = None) -> int
     """Queue a job that trains this variant, or the winner, on all the data and activates it. Return the job's id."""
     experiment = reports.get(store, experiment_id)
     return job_requests.retrain(store, **training_plan(experiment, variant))
-
-
-def schedule(
-    store: Store, planned: Mapping[str, Any], start_at: int | None = None, every_hours: float | None = None
-) -> dict[str, Any]:
-    """Store a schedule for a planned experiment, and return it. Without `every_hours` it runs once."""
-    if start_at is None and every_hours is None:
-        raise InvalidError("give start_at, every_hours or both", "every_hours")
-    next_at = timestamps.now() if start_at is None else start_at
-    with store.write() as connection:
-        row = experiments.add_schedule(connection, next_at=next_at, every_hours=every_hours, **planned)
-    return row._asdict()
-
-
-def schedules(store: Store) -> list[dict[str, Any]]:
-    """Return all schedules."""
-    with store.connect() as connection:
-        return [row._asdict() for row in experiments.all_schedules(connection)]
-
-
-def unschedule(store: Store, schedule_id: int) -> None:
-    """End a schedule. The experiments that it started stay."""
-    with store.write() as connection:
-        experiments.remove_schedule(connection, schedule_id)
-
-
-def start_due(store: Store) -> None:
-    """Queue an experiment for each schedule that is due."""
-    with store.connect() as connection:  # usually none is, and then no write lock is needed
-        if not experiments.due_schedules(connection):
-            return
-    with store.write() as connection:
-        for row in experiments.due_schedules(connection, lock=True):
-            enqueue(connection, {"name": row.name, "design": row.design, "schedule_id": row.schedule_id})
-            if row.every_hours is None:
-                experiments.remove_schedule(connection, row.schedule_id)
-            else:
-                experiments.postpone_schedule(connection, row.schedule_id, _next_run(row.next_at, row.every_hours))
-
-
-def _next_run(due_at: int, every_hours: float) -> int:
-    """Return a schedule's first time after now. So it keeps its times of day, and missed runs are not made up."""
-    period = round(every_hours * _HOUR)
-    now = timestamps.now()
-    since_last_due = (now - due_at) % period
-    return now - since_last_due + period

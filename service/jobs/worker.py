@@ -14,7 +14,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from cascade_errors import CascadeError
-from service.experiments import requests, retention
+from service.experiments import retention, schedules
 from service.jobs import job_process
 from service.monitoring import ab_reports, days
 from service.placements import counter
@@ -62,7 +62,7 @@ class Worker:
         self._chores = (
             _Chore(min(2, store.settings.job_timeout_seconds / 20), self._beat),
             _Chore(1, self._consider_retrain),
-            _Chore(1, lambda: requests.start_due(store)),
+            _Chore(1, lambda: schedules.start_due(store)),
             _Chore(10, self._score_served_lists),
             _Chore(60, lambda: days.expire(store)),
             _Chore(60, lambda: retention.expire(store)),

@@ -13,7 +13,7 @@ from storage.evaluation.served_lists import ServedList
 from storage.values import timestamps
 
 ARMS = ("control", "challenger")
-_MIN_USERS = 30  # or buckets of users, in each arm; with fewer, an interval is too rough to decide by
+MIN_USERS = 30  # or buckets of users, in each arm; with fewer, an interval is too rough to decide by
 
 
 def update(store: Store) -> None:
@@ -80,13 +80,13 @@ def _describe_difference(metric: str, challenger: Ratio, control: Ratio) -> dict
     gap = difference(challenger, control)
     if gap is None:
         return None
+    measured = {"control": control.n_measured, "challenger": challenger.n_measured}
     if gap.interval is None:
-        return {"difference": gap.value, "interval": None, "better": None}
+        return {"difference": gap.value, "interval": None, "better": None, "measured": measured}
     low, high = gap.interval
     excludes_zero = low > 0 or high < 0
-    enough_users = min(challenger.n_measured, control.n_measured) >= _MIN_USERS
     better = None
-    if excludes_zero and enough_users:
+    if excludes_zero and min(measured.values()) >= MIN_USERS:
         challenger_wins = gap.value < 0 if metric in METRICS and METRICS[metric].lower_is_better else gap.value > 0
         better = "challenger" if challenger_wins else "control"
-    return {"difference": gap.value, "interval": [low, high], "better": better}
+    return {"difference": gap.value, "interval": [low, high], "better": better, "measured": measured}

@@ -97,6 +97,13 @@ def get(store: Store, test_id: int) -> dict[str, Any]:
         return _describe(ab_tests.get(connection, test_id))
 
 
+def running(store: Store) -> dict[str, Any] | None:
+    """Return the running test, if there is one."""
+    with store.connect() as connection:
+        test = ab_tests.running(connection)
+        return _describe(ab_tests.get(connection, test.test_id)) if test else None
+
+
 def page(store: Store, n: int, offset: int) -> dict[str, Any]:
     """Return a page of tests, newest first."""
     with store.snapshot() as connection:

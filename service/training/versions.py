@@ -66,15 +66,24 @@ def check_servable(store: Store, version: int) -> None:
 def activate(store: Store, version: int) -> dict[str, Any]:
     """Serve this version from now on, and end any test of versions. A rollback holds against automatic retrains.
 
-    No training that was asked for before this will activate its result.
+    No training that was asked for before this will activate its result. `ended_test` is the id of the test.
     """
     check_servable(store, version)
     with store.write() as connection:
         state.count_activation(connection)
         model_versions.get(connection, version)  # it may have expired meanwhile
         state.update(connection, active_version=version, held=is_rollback(connection, version))
+        test = ab_tests.running_on_versions(connection)
         ab_tests.end(connection)
-    return get(store, version)
+    return get(store, version) | {"ended_test": test.test_id if test else None}
+
+
+def release(store: Store) -> dict[str, bool]:
+    """End a rollback's hold, so that automatic retrains may replace the active version. Returns whether it held."""
+    with store.write() as connection:
+        was_held = state.lock(connection).held
+        state.update(connection, held=False)
+    return {"released": was_held}
 
 
 def is_rollback(connection: Any, version: int) -> bool:

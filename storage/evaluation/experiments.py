@@ -75,9 +75,23 @@ def due_schedules(connection: sa.Connection, lock: bool = False) -> Sequence[Row
     return connection.execute(due).all()
 
 
-def postpone_schedule(connection: sa.Connection, schedule_id: int, next_at: int) -> None:
-    """Set the time of the schedule's next run."""
-    connection.execute(schedules.update().where(schedules.c.schedule_id == schedule_id).values(next_at=next_at))
+def get_schedule(connection: sa.Connection, schedule_id: int) -> Row:
+    """Return the schedule's row, or raise NotFoundError."""
+    row = connection.execute(sa.select(schedules).where(schedules.c.schedule_id == schedule_id)).first()
+    if row is None:
+        raise NotFoundError(f"no schedule {schedule_id}", "schedule_id")
+    return row
+
+
+def update_schedule(connection: sa.Connection, schedule_id: int, **values: object) -> None:
+    """Set columns of the schedule's row."""
+    connection.execute(schedules.update().where(schedules.c.schedule_id == schedule_id).values(values))
+
+
+def open_run(connection: sa.Connection, schedule_id: int) -> Row | None:
+    """Return the schedule's experiment that is queued or running, if it has one."""
+    query = _LISTED.where(experiments.c.schedule_id == schedule_id, jobs.c.status.in_(queue.OPEN))
+    return connection.execute(query).first()
 
 
 def remove_schedule(connection: sa.Connection, schedule_id: int) -> None:

@@ -2,9 +2,15 @@
 
 const all = (selector) => [...document.querySelectorAll(selector)];
 
-for (const form of all("[data-confirm]")) {
+// A form is posted once, however often its button is clicked.
+const posted = new Set();
+addEventListener("pageshow", () => posted.clear());
+
+for (const form of all("form[method=post]")) {
   form.addEventListener("submit", (event) => {
-    if (!confirm(form.dataset.confirm)) event.preventDefault();
+    const question = form.dataset.confirm;
+    if (posted.has(form) || (question && !confirm(question))) event.preventDefault();
+    else posted.add(form);
   });
 }
 
@@ -13,9 +19,20 @@ for (const select of all("[data-submit]")) {
 }
 
 for (const select of all("[data-reveal]")) {
-  select.addEventListener("change", () => {
+  const reveal = () => {
     for (const fields of select.form.querySelectorAll("fieldset")) fields.hidden = fields.name !== select.value;
-  });
+  };
+  select.addEventListener("change", reveal);
+  addEventListener("pageshow", reveal); // going back restores the choice without a change
+}
+
+// On a narrow screen a table's rows are stacked, and each cell shows its column's heading.
+for (const table of all(".scroll table")) {
+  const headings = [...table.querySelectorAll("th")].map((heading) => heading.textContent.trim());
+  for (const cell of table.querySelectorAll("td:not([colspan])")) {
+    cell.dataset.label = headings[cell.cellIndex];
+    cell.classList.toggle("void", !cell.textContent.trim());
+  }
 }
 
 for (const link of all("[data-back]")) {
@@ -26,18 +43,19 @@ for (const link of all("[data-back]")) {
   });
 }
 
-// A job's progress moves in place. When its status changes the page is out of date, unless someone is filling it in.
-let editing = false;
+// A job's progress moves in place. When its state changes the page is reloaded, unless someone is filling it in.
+let editing = Boolean(document.querySelector("#problem"));
 document.addEventListener("input", () => (editing = true));
 
 async function follow(element) {
   const job = await fetch(element.dataset.follow).then((reply) => reply.json()).catch(() => null);
-  if (job && job.status !== element.dataset.status) {
-    if (!editing) location.reload();
-    element.textContent = job.status;
+  if (job && job.state !== element.dataset.state) {
+    if (!editing) return location.reload();
+    element.textContent = "Changed: reload to see";
+    document.querySelector("[role=status]")?.remove();
     return;
   }
-  if (job?.status === "running") {
+  if (job && element.querySelector("progress")) {
     element.querySelector("progress").value = job.progress;
     element.querySelector("small").textContent = job.stage ?? "";
   }

@@ -80,6 +80,8 @@ def check_the_scatter_plot(browser, users):
 
     browser.execute_script("Plotly.Fx.hover(arguments[0], [{curveNumber: 0, pointNumber: 0}])", browser.one(".scatter"))
     eventually(lambda: MARKUP in "".join(texts(browser, ".hovertext")), 10)
+    browser.point_at(browser.all(".scatter .point")[-1])
+    eventually(lambda: ", predicted " in browser.one("#reading span").text, 10)
     assert browser.all("a[href='#planted']") == []
 
 

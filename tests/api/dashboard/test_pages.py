@@ -3,50 +3,15 @@
 import re
 from html import escape
 
-import pytest
-
-from api.app import create_app
 from service.access import keys
 from service.experiments import foreground, requests
 from service.monitoring import ab_reports
 from storage.values import timestamps
 from tests.support import planted
 from tests.support.clients import KEY
+from tests.support.dashboard import Visitor, marked, on_sqlite, words
+from tests.support.experiments import run_queued
 from tests.support.monitoring import flush
-
-on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-
-
-class Visitor:
-    """A browser without scripts: it keeps its cookie, and posts forms with their token."""
-
-    def __init__(self, app):
-        self.client = app.test_client()
-
-    def get(self, url, **query):
-        return self.client.get(f"/dashboard{url}", query_string=query or None)
-
-    def post(self, url, form=(), **options):
-        page = self.get("/sign-in").text
-        token = re.search(r'name="csrf_token" value="(\w+)"', page)[1]
-        return self.client.post(f"/dashboard{url}", data={"csrf_token": token, **dict(form)}, **options)
-
-    @property
-    def cookie(self):
-        return self.client.get_cookie("cascade_session", path="/dashboard")
-
-    def on_replica(self, store):
-        """Return a visitor with the same cookie, on another application that shares the store."""
-        other = Visitor(create_app(store))
-        other.client.set_cookie("cascade_session", self.cookie.value, path="/dashboard")
-        return other
-
-
-@pytest.fixture
-def admin(api):
-    visitor = Visitor(api.app)
-    assert visitor.post("/sign-in", {"key": KEY}).status_code == 303
-    return visitor
 
 
 def routes(app, method):
@@ -67,7 +32,7 @@ def test_every_route_needs_a_session_and_every_form_its_token(api, admin):
     assert len(forms) > 8
     stranger = Visitor(api.app)
     replies = [*map(stranger.get, pages), *map(stranger.post, forms)]
-    assert {reply.location for reply in replies} == {"/dashboard/sign-in"}
+    assert {reply.location.partition("?")[0] for reply in replies} == {"/dashboard/sign-in"}
     for url in [*forms, "/sign-in"]:
         assert admin.post(url, {"csrf_token": "é"}).status_code == 403
         assert admin.post(url, headers={"Sec-Fetch-Site": "same-site"}).status_code == 403
@@ -133,24 +98,76 @@ def test_forms_start_a_test_roll_back_and_train(api, admin):
 
 
 @on_sqlite
-def test_the_experiment_form_refuses_schedules_and_starts(api, admin):
-    planted.load(api)
-    form = {"method": ["popular", "trending"], "trending.half_life": "0.1, 99", "name": "Mine", "every_hours": "24"}
-    form |= {"split": "next-basket", "repeats": "true"}
-    refused = admin.post("/experiments/new", form)
-    assert refused.status_code == 422
-    assert "params.half_life: must be" in refused.text
-    assert 'value="0.1, 99"' in refused.text
-    admin.post("/experiments/new", form | {"trending.half_life": "0.1, 9", "start_at": "2024-05-01T10:30"})
-    (schedule,) = api.ok("GET", "/admin/schedules")["items"]
-    assert schedule["next_at"] == "2024-05-01T10:30:00Z"
-    assert len(schedule["design"]["variants"]) == 3
-    assert schedule["design"]["split"] == "next-basket"
-    assert schedule["design"]["repeats"] is True
-    assert "every 24 hours" in admin.get("/experiments").text
+def test_signing_in_again_ends_the_earlier_session(api, admin):
+    first = admin.on_replica(api.store)
+    admin.post("/sign-in", {"key": KEY})
+    assert first.get("").status_code == 303
+    assert admin.get("").status_code == 200
 
-    started = admin.post("/experiments/new", {"study": "drift"}, follow_redirects=True)
-    assert "Waiting for a job worker" in started.text
+
+@on_sqlite
+def test_signing_in_leads_to_the_link_that_was_asked_for_and_never_off_the_dashboard(api):
+    visitor = Visitor(api.app)
+    link = "/dashboard/users/show?id=a%26b+%C3%A9"
+    sign_in = visitor.client.get(link).location.removeprefix("/dashboard")
+    assert visitor.post(sign_in, {"key": KEY}).location == link
+    for other in ("//example.invalid/dashboard/", "/docs", "/dashboard/\n"):
+        assert visitor.post("/sign-in", {"key": KEY}, query_string={"next": other}).location.rstrip("/") == "/dashboard"
+
+
+@on_sqlite
+def test_the_root_leads_to_the_dashboard_and_a_wrong_address_gets_a_page(api, admin):
+    assert 'href="/docs"' in admin.client.get("/", follow_redirects=True).text
+    as_browser = {"Accept": "text/html,*/*;q=0.8"}
+    for reply in (admin.get("/nothing"), admin.get("/retrain"), admin.client.get("/nothing", headers=as_browser)):
+        assert reply.status_code == 404
+        assert "no page at this address" in words(reply)
+    assert api.call("GET", "/nothing").fault == (404, None)
+
+
+@on_sqlite
+def test_a_page_past_the_end_leads_to_the_last_one(api, admin):
+    api.ok("POST", "/users", [{"user_id": f"user-{number}"} for number in range(70)])
+    reply = admin.client.get("/dashboard/users?offset=500", follow_redirects=True)
+    assert "61 to 70 of 70" in words(reply)
+
+
+@on_sqlite
+def test_a_notice_tells_what_happened_and_shows_once(api, admin):
+    planted.load(api)
+    assert "queued as job 1" in admin.submit("/retrain", {"method": "popular"})
+    assert "queued as job" not in admin.read("")
+    run_queued(api, kind="train")
+    assert "Job 1 had already succeeded" in admin.submit("/jobs/1/cancel")
+    admin.submit("/retrain")
+    assert "Job 2 is cancelled" in admin.submit("/jobs/2/cancel")
+
+
+def test_whatever_ends_a_test_says_so_and_a_hold_can_be_released(api, admin):
+    planted.load(api).train("popular")
+    api.train("trending")
+    admin.submit("/live/tests", {"challenger": 1})
+    assert "No test is running" in admin.submit("/live/tests/1/stop")
+    admin.submit("/live/tests", {"challenger": 1})
+    assert "A/B test 2 is still running" in admin.submit("/live/tests/1/stop")
+
+    assert admin.get("").text.count("That ends A/B test 2.") == 2  # in the questions of Roll back and of Retrain
+    assert "ends A/B test 2" in admin.submit("/retrain")
+    page = admin.submit("/versions/1/activate")
+    assert "That ended A/B test 2" in page
+    assert "Version 1 is held" in page
+    assert "The hold is released" in admin.submit("/versions/release")
+    assert api.ok("GET", "/admin/models")["items"][1]["held"] is False
+    assert api.ok("POST", "/admin/models/release") == {"released": False}
+
+
+@on_sqlite
+def test_a_refused_parameter_comes_back_marked_and_in_sight(admin):
+    reply = admin.post("/retrain", {"method": "trending", "trending.half_life": "long"})
+    assert reply.status_code == 422
+    assert marked(reply) == ["trending.half_life"]
+    assert re.search(r'<fieldset name="trending" *>', reply.text)
+    assert 'value="long"' in reply.text
 
 
 @on_sqlite
@@ -201,3 +218,21 @@ def test_the_live_page_shows_what_a_test_of_options_has_earned(api, admin):
     page = admin.get("/live").text
     assert "18.125" in page
     assert "Adopt" not in page
+
+
+@on_sqlite
+def test_the_table_of_a_test_shows_what_each_verdict_rests_on_and_whether_it_is_final(api, admin, clock):
+    planted.load(api).train("popular")
+    api.train("trending")
+    api.ok("POST", "/admin/ab-tests", {"challenger": 1, "days": 1})
+    api.sync()
+    versions = [api.answer(f"jazz-fan-{fan}")["model_version"] for fan in range(20)]
+    flush(api)
+    ab_reports.update(api.store)
+    page = admin.read("/live")
+    assert f"{versions.count(2)} and {versions.count(1)} sampled users too few users" in page
+    assert "decides: too few users open" in page
+    clock.advance(days=3)
+    ab_reports.update(api.store)
+    admin.post("/sign-in", {"key": KEY})
+    assert "decides: too few users final" in admin.read("/live")

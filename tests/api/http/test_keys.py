@@ -11,7 +11,7 @@ READING_POSTS = ("/recommendations", "/predictions", "/groups/recommendations")
 
 
 def expected_role(method, url):
-    if url.startswith(OPEN):
+    if url == "/" or url.startswith(OPEN):
         return None
     if url.startswith("/admin"):
         return "admin"

@@ -1,4 +1,4 @@
-from service.experiments import requests
+from service.experiments import schedules
 from storage.values import timestamps
 from tests.support import planted
 from tests.support.experiments import QUICK, run_queued
@@ -14,7 +14,7 @@ def test_a_schedule_runs_when_due_and_runs_do_not_pile_up(api, monkeypatch):
 
     def experiments_by_hour(hour):
         monkeypatch.setattr(timestamps, "now", lambda: start + hour * HOUR)
-        requests.start_due(api.store)
+        schedules.start_due(api.store)
         return api.ok("GET", "/admin/experiments")["total"]
 
     api.ok("POST", "/admin/schedules", QUICK | {"start_at": at_hour(48), "every_hours": 24})

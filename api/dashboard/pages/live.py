@@ -1,14 +1,14 @@
 """Live quality day by day, and A/B tests."""
 
+from functools import partial
 from typing import Any
 
 import flask
 
-from api.dashboard import charts, forms
-from api.dashboard.shell import go
+from api.dashboard import charts, forms, notices, paging
+from api.dashboard.formats import moment
 from api.http.context import store
 from api.resources.monitoring import AbTestRequest
-from evaluation.metrics.glossary import METRICS
 from service.monitoring import ab_tests, days
 from service.training import versions
 
@@ -16,40 +16,35 @@ blueprint = flask.Blueprint("live", __name__, url_prefix="/live")
 
 _DAYS = 90
 _TABLE_ROWS = 100
-_TESTS = 5
-_TEST_METRICS = {
-    "clicks": "Lists with a click",
-    "purchases": "Lists with a purchase",
-    "value": "Value per list",
-    **{name: METRICS[name].label for name in ("hit_rate", "mae", "rmse")},
-}
+_TESTS_PER_PAGE = 3
 
 
 @blueprint.get("")
 def show() -> Any:
-    """Show live quality as charts and as a table, and the latest A/B tests."""
+    """Show live quality as charts and as a table, and the A/B tests."""
     listed = days.listed(store(), _DAYS)
     newest_first = listed[::-1]
     return flask.render_template(
         "live.html",
         days=newest_first[:_TABLE_ROWS],
         live=charts.live(listed) if listed else None,
-        tests=ab_tests.page(store(), _TESTS, 0)["items"],
+        tests=paging.page(partial(ab_tests.page, store()), _TESTS_PER_PAGE),
+        running=ab_tests.running(store()),
         challengers=[version for version in versions.listed(store()) if not version["active"]],
         most_days=ab_tests.most_days(store()),
-        test_metrics=_TEST_METRICS,
-        judged_by=ab_tests.METRICS,
-        usual_days=ab_tests.USUAL_DAYS,
     )
 
 
 @blueprint.post("/tests")
+@forms.shown_again_by(show)
 def start_test() -> Any:
-    ab_tests.start(store(), **forms.read(AbTestRequest))
-    return go("live.show", done="testing")
+    test = ab_tests.start(store(), **forms.read(AbTestRequest))
+    return notices.tell(notices.of_starting(test), "live.show")
 
 
 @blueprint.post("/tests/<number:test_id>/stop")
 def stop_test(test_id: int) -> Any:
-    ab_tests.stop(store(), test_id)
-    return go("live.show", done="stopped")
+    test = ab_tests.stop(store(), test_id)
+    other = ab_tests.running(store())
+    now = f"A/B test {other['test_id']} is still running." if other else "No test is running."
+    return notices.tell(f"A/B test {test_id} ended at {moment(test['ends_at'])}. {now}", "live.show")

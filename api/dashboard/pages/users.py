@@ -1,14 +1,15 @@
 """Find a user, and see what they are shown and why."""
 
+from functools import partial
 from typing import Any
 
 import flask
 import marshmallow as ma
 
-from api.dashboard import forms
+from api.dashboard import forms, paging
 from api.http.context import context, store
 from api.http.fields import Id
-from service.data import entities
+from service.data import entities, ratings
 from service.serving import inspection
 
 blueprint = flask.Blueprint("users", __name__, url_prefix="/users")
@@ -24,9 +25,8 @@ class _UserQuery(ma.Schema):
 @blueprint.get("")
 def index() -> Any:
     """Show a page of users."""
-    offset = forms.offset()
-    users = entities.page(store(), entities.USERS, _USERS_PER_PAGE, offset)
-    return flask.render_template("users.html", users=users, size=_USERS_PER_PAGE, offset=offset)
+    users = paging.page(partial(entities.page, store(), entities.USERS), _USERS_PER_PAGE)
+    return flask.render_template("users.html", users=users)
 
 
 @blueprint.get("/show")
@@ -37,6 +37,6 @@ def show() -> Any:
     """
     exact_id = flask.request.args.get("id", "")  # `forms.read` would strip its spaces
     user_id = forms.read(_UserQuery, id=exact_id)["id"]
-    offset = forms.offset()
-    user = inspection.of_user(context().recommender, user_id, _RATINGS_PER_PAGE, offset)
-    return flask.render_template("user.html", user=user, size=_RATINGS_PER_PAGE, offset=offset)
+    history = paging.page(partial(ratings.page, store(), user_id), _RATINGS_PER_PAGE)
+    user = inspection.of_user(context().recommender, user_id, _RATINGS_PER_PAGE, history["offset"])
+    return flask.render_template("user.html", user=user, history=history)
