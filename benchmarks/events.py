@@ -6,6 +6,7 @@ python -m benchmarks.events [--beside COMMAND] [--database-url URL_OF_AN_EMPTY_D
 """
 
 import argparse
+import json
 import shlex
 import statistics
 import tempfile
@@ -23,6 +24,7 @@ from benchmarks.deployment import CASCADE, MIB, Deployment, median_ms, print_tab
 SIZE = shop.SIZES["medium"]
 HEAVY_EVENTS = 1_000_000
 HEAVY_ITEMS = 100_000
+CLICKS = 10_000
 ROUNDS = 5
 
 
@@ -93,6 +95,18 @@ def time_heavy_user(deployment: Deployment, folder: Path) -> dict[str, float]:
     return figures
 
 
+def time_results(deployment: Deployment) -> dict[str, float]:
+    """Return the time of a placement's results, when each of its lists has led to a click."""
+    with deployment.serving():
+        clicks = []
+        for n in range(CLICKS):
+            reply = json.loads(deployment.call("GET", f"/users/c{n % 100}/recommendations?placement=home"))
+            clicks.append({"user_id": f"c{n % 100}", "item_id": f"p{n}", "event": "click", "list_id": reply["list_id"]})
+        deployment.call("POST", "/ratings", clicks)
+        taken = median_ms(lambda n: deployment.call("GET", "/admin/placements/home/results"))
+    return {f"A placement's results from {CLICKS:,} clicks, ms": taken}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--beside", type=shlex.split)
@@ -121,6 +135,7 @@ def main() -> None:
         for name, rate in rates.items():
             columns[name]["Single posts a second"] = rate
         columns["Events"] |= time_heavy_user(deployments["Events"], folder)
+        columns["Events"] |= time_results(deployments["Events"])
     print_table(columns)
 
 

@@ -22,10 +22,10 @@ Body = Callable[[int], Any]  # makes a request's body from the number of the rep
 
 # Two boosts, a pin, a limit and attributes, as a shop's home page might have.
 RULES = {
-    "boosts": json.dumps([{"filter": "price > 40", "factor": 2}, {"filter": "tags = 'd3'", "factor": 3}]),
-    "pins": json.dumps([{"position": 2, "item_id": "p77"}]),
-    "limit_per": "tags:2",
-    "attributes": "name,price",
+    "boosts": [{"filter": "price > 40", "factor": 2}, {"filter": "tags = 'd3'", "factor": 3}],
+    "pins": [{"position": 2, "item_id": "p77"}],
+    "limit_per": {"tags": 2},
+    "attributes": ["name", "price"],
 }
 # In these URLs, {n} stands for the number of the repeat.
 OPTIONS = {
@@ -39,7 +39,7 @@ OPTIONS = {
     "explain": "explain=true",
     "attributes": "attributes=name,price",
     "limit_per": "limit_per=tags:2",
-    "two boosts, a pin, limit_per and attributes": urlencode(RULES),
+    "a placement of two boosts, a pin, limit_per and attributes": "placement=home",
     "a query of two words": "query=w12+w3",
     "a query of one letter that every item matches": "query=w",
     "n=100": "n=100",
@@ -47,7 +47,7 @@ OPTIONS = {
 READS = """
     /users/heavy/ratings /items /users /items/p{n} /users/c{n} /trending /items/p{n}/similar /users/c{n}/similar
     /items/p{n}/similar?user_id=c0 /items/p{n}/together /users/c{n}/export /admin/similarity-clusters
-    /admin/methods /admin/models
+    /admin/methods /admin/models /admin/placements /admin/placements/home/results
     /admin/jobs /admin/jobs/1 /admin/scale /admin/experiments /admin/experiments/1 /admin/experiments/1/export
     /admin/experiments/1/users?variant=1&batch=1 /admin/monitoring /admin/ab-tests /health/live /health/ready /metrics
     /openapi.json /dashboard /dashboard/experiments /dashboard/experiments/new /dashboard/experiments/1
@@ -89,6 +89,7 @@ def lists(deployment: Deployment, size: shop.Size) -> Timings:
     def post(url: str, body: Body) -> float:
         return median_ms(lambda n: deployment.call("POST", url, body(n)))
 
+    deployment.call("PUT", "/admin/placements/home", RULES)
     yield "A cached list", median_ms(lambda n: deployment.call("GET", "/users/c0/recommendations"))
     yield "A plain list", get("c{n}")
     for name, query in OPTIONS.items():

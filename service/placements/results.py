@@ -99,9 +99,11 @@ def _tally(
             tally = tallies[group_of(cell)]
             tally.events[event] += count
             tally.value[cell.bucket] += value
-            if (list_id, event) not in counted:
+            if list_id.is_anonymous:
+                if (list_id, event) in counted:
+                    continue
                 counted.add((list_id, event))
-                tally.lists_with[event][cell.bucket] += 1
+            tally.lists_with[event][cell.bucket] += 1
     return tallies
 
 

@@ -103,7 +103,8 @@ def write(connection: sa.Connection, batch: Batch, rules: Rules, findings: Findi
         needed.append(steps.note_seen)
     if findings.older_rating:
         needed.append(steps.keep_replaced)
-    # The users are locked, so nobody else can store rows of theirs meanwhile.
+    # The users are locked, so nobody else can store rows of theirs meanwhile. A plain INSERT spares PostgreSQL a third
+    # of its work on a first import.
     store = steps.insert if findings.empty else steps.store
     # Events go before ratings, so that the likes of a file yield only to ratings that were there before it.
     needed += [store[kind] for kind in sorted(rules.kinds, reverse=True)]

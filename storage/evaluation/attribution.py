@@ -1,6 +1,6 @@
 """How many lists each placement served, and the rows that carry their ids."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -50,9 +50,9 @@ def forget_counts(connection: sa.Connection, first_kept_day: int) -> None:
     connection.execute(placement_counts.delete().where(placement_counts.c.day < first_kept_day))
 
 
-def rows_between(connection: sa.Connection, low: str, high: str) -> Sequence[Row]:
+def rows_between(connection: sa.Connection, low: str, high: str) -> Iterable[Row]:
     """Return (list_id, user_id, event, count, value), summed up, for the list ids from `low` to before `high`."""
-    return connection.execute(_rows_between(), {"low": low, "high": high}).all()
+    return connection.execute(_rows_between(), {"low": low, "high": high})
 
 
 @cache

@@ -68,3 +68,14 @@ def test_exported_events_import_into_an_equal_store(cascade, variables, tmp_path
     assert summary["rows"] == 5
     cascade("export", "ratings", second)
     assert second.read_bytes() == first.read_bytes()
+
+
+def test_a_first_import_stores_what_a_later_one_does(cascade):
+    rows = ["a,5,,1700000000", "a,3,,1700000001", "a,,view,1700000000", "a,,view,1700000000", "b,,impression,", "b,,,"]
+    for user_id in ("first", "later"):
+        lines = ["user_id,item_id,rating,event,timestamp", *(f"{user_id},{row}" for row in rows)]
+        cascade("import", "ratings", "-", stdin="\n".join(lines))
+    exported = [line.partition(",") for line in cascade("export", "ratings", "-").stdout.splitlines()]
+    first, later = ([row for user_id, _, row in exported if user_id == name] for name in ("first", "later"))
+    assert len(first) == 4
+    assert first == later
