@@ -52,7 +52,8 @@ READS = """
     /admin/experiments/1/users?variant=1&batch=1 /admin/monitoring /admin/ab-tests /health/live /health/ready /metrics
     /openapi.json /dashboard /dashboard/experiments /dashboard/experiments/new /dashboard/experiments/1
     /dashboard/experiments/1/variants/1 /dashboard/experiments/1/variants/1/batches/1 /dashboard/live /dashboard/users
-    /dashboard/users/show?id=c{n} /dashboard/users/show?id=heavy
+    /dashboard/users/show?id=c{n} /dashboard/users/show?id=heavy /dashboard/users?q=c1 /dashboard/items
+    /dashboard/items/show?id=p{n} /dashboard/try?user_id=c{n} /dashboard/placements
 """
 
 

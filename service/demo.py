@@ -1,15 +1,18 @@
-"""Fill a store with generated data, train on it, and start two experiments."""
+"""Fill a store with generated data, train on it, add a week of traffic, and start two experiments."""
 
 from typing import Any
 
 from evaluation.generators.generated import Generated
 from models import registry
+from service import demo_traffic
 from service.data import entities, ratings, scale
 from service.experiments import foreground, requests
 from service.jobs.progress import Progress
 from service.store import Store
 from service.training import trainer
 from storage.values import timestamps
+
+_VISITORS = 50
 
 
 def prepare(store: Store, generated: Generated, progress: Progress) -> dict[str, int]:
@@ -18,6 +21,8 @@ def prepare(store: Store, generated: Generated, progress: Progress) -> dict[str,
     rows = [row | {"timestamp": timestamps.parse_timestamp(row["timestamp"])} for row in generated.ratings]
     ratings.add(store, rows, scale.get(store))
     version = trainer.train(store, trainer.plan(store), progress)
+    user_ids = list(dict.fromkeys(row["user_id"] for row in generated.ratings))
+    demo_traffic.add(store, user_ids[-_VISITORS:])  # the docs' examples use the first users
 
     quick = _plan_experiment("Baselines", ["baseline", "item-average", "trending", "popular"])
     foreground.run(store, quick)

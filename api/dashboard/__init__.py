@@ -5,10 +5,10 @@ from typing import Any
 import flask
 
 from api.dashboard import formats, notices, shell, sign_in
-from api.dashboard.pages import experiments, live, overview, results, schedules, users
+from api.dashboard.pages import experiments, items, live, overview, placements, results, schedules, try_it, users
 from api.http import auth
 
-_PAGES = (overview, experiments, schedules, results, live, users)
+_PAGES = (overview, try_it, placements, items, users, live, experiments, schedules, results)
 
 
 def register(app: flask.Flask) -> None:

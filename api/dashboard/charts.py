@@ -180,3 +180,18 @@ def live(days: Sequence[Report]) -> dict[str, Chart]:
             series.append({"name": name, "points": points})
         charts[title] = {"kind": "days", "percent": metric != "mae", "series": series}
     return charts
+
+
+def earnings(days: Sequence[Report]) -> dict[str, Chart]:
+    """Return the daily curves of a placement's lists, clicks, purchases and value, by their titles."""
+    figures = {
+        "Lists": [report["lists"] for report in days],
+        "Clicks": [report["events"].get("click", 0) for report in days],
+        "Purchases": [report["events"].get("purchase", 0) for report in days],
+        "Value": [report["value"] for report in days],
+    }
+    charts = {}
+    for title, values in figures.items():
+        points = [{"x": report["day"], "y": value} for report, value in zip(days, values, strict=True)]
+        charts[title] = {"kind": "days", "legend": False, "series": [{"name": title, "points": points}]}
+    return charts

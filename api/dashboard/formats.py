@@ -1,6 +1,8 @@
-"""How templates show numbers, times and items."""
+"""How templates show numbers, times, attributes and links."""
 
+import shlex
 from collections.abc import Mapping
+from json import dumps
 from typing import Any
 from urllib.parse import urlencode
 
@@ -9,7 +11,6 @@ import orjson
 from jinja2 import Undefined
 
 from evaluation.metrics.glossary import METRICS
-from service.data import titles
 from service.monitoring import ab_reports, ab_tests
 from storage.values import timestamps
 
@@ -74,25 +75,16 @@ def json(given: Any) -> str:
     return orjson.dumps(given).decode()
 
 
-def item_title(attributes: Mapping[str, Any], item_id: str) -> str:
-    """Return an item's title or name, or else its id."""
-    return value(titles.title(attributes) or item_id)
-
-
-def item_traits(attributes: Mapping[str, Any]) -> str:
-    """Return a few of the other attributes in one line. Words say more at a glance than numbers, so they come first."""
+def traits(attributes: Mapping[str, Any]) -> str:
+    """Return a few attributes in one line. Words say more at a glance than numbers, so they come first."""
     words = []
     numbers = []
-    title_name = titles.title_attribute(attributes)
     for name, given in attributes.items():
-        if name == title_name:
-            continue
         if _is_text(given):
             words.append(value(given))
         else:
             numbers.append(f"{name} {value(given)}")
-    traits = words + numbers
-    return " · ".join(traits[:_MOST_TRAITS])
+    return " · ".join((words + numbers)[:_MOST_TRAITS])
 
 
 def _is_text(given: Any) -> bool:
@@ -112,18 +104,24 @@ def this_page(**changes: Any) -> str:
     return f"?{urlencode(query)}"
 
 
+def curl_line(path: str, body: Any) -> str:
+    """Return the shell command that posts this body to the API, with the key in `$KEY`."""
+    scheme = "https" if is_https() else flask.request.scheme
+    url = f"{scheme}://{flask.request.host}{flask.request.script_root}{path}"
+    data = dumps(body)  # in ASCII, so that no character can act on a terminal
+    return f'curl -H "Authorization: Bearer $KEY" {shlex.quote(url)} -d {shlex.quote(data)}'
+
+
 def is_https() -> bool:
     """Whether the browser reached the proxy by HTTPS."""
     return flask.request.headers.get("X-Forwarded-Proto") == "https"
 
 
-FILTERS = {
-    function.__name__: function
-    for function in (number, percent, day, moment, value, json, zip, item_title, item_traits)
-}
+FILTERS = {function.__name__: function for function in (number, percent, day, moment, value, json, zip, traits)}
 GLOBALS: dict[str, Any] = {
     "link": link,
     "this_page": this_page,
+    "curl_line": curl_line,
     "METRICS": METRICS,
     "TEST_METRICS": {
         "clicks": "Lists with a click",

@@ -9,9 +9,11 @@ import flask
 import marshmallow as ma
 
 from api.http import errors
+from api.http.fields import Id
 from cascade_errors import CascadeError, InvalidError, MethodError
 
 REFUSALS = (ma.ValidationError, CascadeError)
+BAD_INPUT = (ma.ValidationError, InvalidError)
 
 View = Callable[..., Any]
 
@@ -43,6 +45,12 @@ def read(schema: type[ma.Schema], **more: Any) -> dict[str, Any]:
     """Return the form and the query, and `more`, as the schema loads them. An empty field counts as left out."""
     given = filled(flask.request.values) | more
     return schema(unknown=ma.EXCLUDE).load(given)
+
+
+def exact_id(name: str) -> str:
+    """Return an id from the query, with any spaces around it. A path would not do: browsers rewrite one with `..`."""
+    schema = ma.Schema.from_dict({name: Id()})
+    return schema().load({name: flask.request.args.get(name, "")})[name]
 
 
 def filled(fields: Mapping[str, str]) -> dict[str, str]:
@@ -78,9 +86,9 @@ def shown_again_by(page: View) -> Callable[[View], View]:
         def guarded(**arguments: Any) -> Any:
             try:
                 return view(**arguments)
-            except (ma.ValidationError, InvalidError) as error:
+            except BAD_INPUT as error:
                 flask.g.problem = Problem.of(error)
-                return page(**arguments), flask.g.problem.status
+                return flask.make_response(page(**arguments)), flask.g.problem.status
 
         return guarded
 

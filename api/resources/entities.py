@@ -72,7 +72,7 @@ def _resource(
     @blueprint.call("GET", collection_path, "read", f"list_{name}")
     @blueprint.arguments(Paging, location="query")
     @blueprint.response(200, page_of(schema))
-    def page(paging: dict[str, int]) -> Any:
+    def page(paging: dict[str, Any]) -> Any:
         """List them in the order of their ids"""
         return entities.page(store(), kind, **paging)
 

@@ -118,7 +118,7 @@ def start_test(body: dict[str, Any]) -> Any:
 @blueprint.call("GET", "/ab-tests", "admin", "list_ab_tests")
 @blueprint.arguments(Paging, location="query")
 @blueprint.response(200, page_of(AbTest))
-def list_tests(paging: dict[str, int]) -> Any:
+def list_tests(paging: dict[str, Any]) -> Any:
     """List A/B tests, newest first"""
     return ab_tests.page(store(), **paging)
 

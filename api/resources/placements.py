@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import flask
 import marshmallow as ma
 from marshmallow import fields
 
@@ -60,7 +59,8 @@ class PlacementResults(Earnings):
 def try_out(options: Mapping[str, Any]) -> None:
     """Make a list with a placement's options, so that a misspelt attribute fails now and not in every later request."""
     own = combine({}, placement_options.load(options))
-    context().recommender.for_session(None, (), own, flask.g.revisions)
+    recommender = context().recommender
+    recommender.for_session(None, (), own, recommender.revisions())
 
 
 @blueprint.call("GET", "/placements", "admin")

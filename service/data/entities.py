@@ -98,10 +98,19 @@ def get(store: Store, kind: Kind, entity_id: str) -> dict[str, Any]:
         return kind.describe(kind.storage.get(connection, entity_id))
 
 
-def page(store: Store, kind: Kind, n: int, offset: int) -> dict[str, Any]:
-    """Return `n` entities in the order of their ids, and how many there are in all."""
+def merged_into(store: Store, user_id: str) -> str | None:
+    """Return the user whom this id stands for, if it was merged into another."""
+    with store.connect() as connection:
+        return aliases.targets(connection, [user_id]).get(user_id)
+
+
+def page(store: Store, kind: Kind, n: int, offset: int, id_part: str = "") -> dict[str, Any]:
+    """Return `n` entities in the order of their ids, and how many there are in all. Their ids must hold `id_part`."""
+    listed = kind.storage.LISTED
+    if id_part:
+        listed = listed.where(listed.selected_columns.id.icontains(id_part, autoescape=True))
     with store.snapshot() as connection:
-        rows, total = paging.page(connection, kind.storage.LISTED.order_by("id"), n, offset)
+        rows, total = paging.page(connection, listed.order_by("id"), n, offset)
     return {"items": [kind.describe(row) for row in rows], "total": total}
 
 

@@ -104,10 +104,10 @@ def running(store: Store) -> dict[str, Any] | None:
         return _describe(ab_tests.get(connection, test.test_id)) if test else None
 
 
-def page(store: Store, n: int, offset: int) -> dict[str, Any]:
-    """Return a page of tests, newest first."""
+def page(store: Store, n: int, offset: int, placement: str | None = None) -> dict[str, Any]:
+    """Return a page of all tests or of one placement's, newest first."""
     with store.snapshot() as connection:
-        rows, total = ab_tests.page(connection, n, offset)
+        rows, total = ab_tests.page(connection, n, offset, placement)
     return {"items": [_describe(row) for row in rows], "total": total}
 
 

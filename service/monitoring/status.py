@@ -6,6 +6,7 @@ from service.store import Store
 from service.training import versions
 from storage.data import items, ratings, users
 from storage.db import paging
+from storage.evaluation import served_lists
 from storage.operations import jobs, state
 from storage.values import timestamps
 from storage.versions import model_versions
@@ -26,7 +27,7 @@ def summary(store: Store) -> dict[str, Any]:
 
 
 def overview(store: Store) -> dict[str, Any]:
-    """Return how much data there is, and whether a job worker is at work."""
+    """Return how much data there is, whether a model has served a list, and whether a job worker is at work."""
     with store.snapshot() as connection:
         last_heartbeat = jobs.last_beat(connection) or 0
         silent_seconds = (timestamps.now() - last_heartbeat) / timestamps.SECOND
@@ -34,5 +35,7 @@ def overview(store: Store) -> dict[str, Any]:
             "ratings": ratings.count(connection),
             "users": paging.count(connection, users.LISTED),
             "items": paging.count(connection, items.LISTED),
+            "items_have_attributes": bool(items.sample_attributes(connection, 1)),
+            "has_served": served_lists.any_counted(connection),
             "worker_alive": silent_seconds < store.settings.job_timeout_seconds,
         }

@@ -62,14 +62,30 @@ def share_interval(rate: Ratio) -> list[float] | None:
 
 def of_placement(store: Store, name: str, days: int) -> dict[str, Any]:
     """Return the results of the lists that a placement served on so many days up to today."""
-    check_name(name, "name")
-    first_day = timestamps.today() - days + 1
-    with store.snapshot() as connection:
-        counts = attribution.counts_of_placement(connection, name, first_day)
-        # Also the days without a count, which a crash may have lost.
-        placement_days = [(name, first_day + number) for number in range(days)]
-        tallies = _tally(connection, counts, placement_days, lambda cell: 0)
+    tallies = _tally_placement(store, name, _last_days(days), lambda cell: 0)
     return {"name": name, "days": days, **tallies[0].describe()}
+
+
+def by_day(store: Store, name: str, days: int) -> list[dict[str, Any]]:
+    """Return the same for each of those days, oldest first. An event counts for the day of its list."""
+    period = _last_days(days)
+    tallies = _tally_placement(store, name, period, lambda cell: cell.day)
+    return [{"day": timestamps.to_iso(day * timestamps.DAY)[:10], **tallies[day].describe()} for day in period]
+
+
+def _last_days(days: int) -> range:
+    tomorrow = timestamps.today() + 1
+    return range(tomorrow - days, tomorrow)
+
+
+def _tally_placement(
+    store: Store, name: str, period: range, group_of: Callable[[Cell], int]
+) -> Mapping[int | None, Tally]:
+    check_name(name, "name")
+    with store.snapshot() as connection:
+        counts = attribution.counts_of_placement(connection, name, period.start)
+        # Also the days without a count, which a crash may have lost.
+        return _tally(connection, counts, [(name, day) for day in period], group_of)
 
 
 def of_test(connection: Any, test_id: int, started_at: int) -> tuple[Tally, Tally]:

@@ -164,4 +164,11 @@ def count_shown(connection: sa.Connection) -> int:
 
 def some(connection: sa.Connection, item_ids: Collection[str]) -> Sequence[Row]:
     """Return (id, attributes, hidden) for those of these items that exist."""
-    return connection.execute(LISTED.where(items.c.item_id.in_(item_ids))).all()
+    is_wanted, params = is_among(connection.dialect, items.c.item_id, item_ids)
+    return connection.execute(LISTED.where(is_wanted), params).all()
+
+
+def sample_attributes(connection: sa.Connection, n: int) -> Sequence[str]:
+    """Return the attributes of the first `n` items that have any."""
+    described = sa.select(items.c.attributes).where(items.c.attributes != _BLANK["attributes"])
+    return connection.scalars(described.order_by(items.c.item_id).limit(n)).all()

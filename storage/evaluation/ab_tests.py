@@ -77,9 +77,10 @@ def get(connection: sa.Connection, test_id: int) -> Row:
     return row
 
 
-def page(connection: sa.Connection, n: int, offset: int) -> tuple[Sequence[Row], int]:
-    """Return a page of tests, newest first, and the number of all tests."""
-    return paging.page(connection, _LISTED.order_by(ab_tests.c.test_id.desc()), n, offset)
+def page(connection: sa.Connection, n: int, offset: int, placement: str | None = None) -> tuple[Sequence[Row], int]:
+    """Return a page of all tests or of one placement's, newest first, and their number."""
+    listed = _LISTED.where(ab_tests.c.placement == placement) if placement else _LISTED
+    return paging.page(connection, listed.order_by(ab_tests.c.test_id.desc()), n, offset)
 
 
 def unsettled(connection: sa.Connection) -> Sequence[Row]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from storage.data import aliases
+from storage.db import paging
 from storage.db.database import Row, upsert
 from storage.evaluation import user_records
 from storage.schema.evaluation_tables import live_days, served_lists
@@ -62,6 +63,18 @@ def sample(connection: sa.Connection, day: int, most: int, start: int = 0, end: 
         .limit(most)
     )
     return [ServedList(*row) for row in connection.execute(query)]
+
+
+def page_of_user(connection: sa.Connection, user_id: str, n: int, offset: int) -> tuple[Sequence[Row], int]:
+    """Return a page of the user's lists, newest first, and the number of all. Those of their aliases count too."""
+    user_ids = [user_id, *aliases.of_user(connection, user_id)]
+    theirs = sa.select(served_lists).where(served_lists.c.user_id.in_(user_ids))
+    return paging.page(connection, theirs.order_by(served_lists.c.served_at.desc()), n, offset)
+
+
+def any_counted(connection: sa.Connection) -> bool:
+    """Return whether a model has ever served a list."""
+    return connection.execute(sa.select(sa.exists().where(live_days.c.version != NO_MODEL))).scalar_one()
 
 
 def unsettled_days(connection: sa.Connection) -> Collection[int]:

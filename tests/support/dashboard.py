@@ -12,7 +12,7 @@ on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 def words(reply):
     """Return the text that a page shows, with single spaces."""
-    text = re.sub(r"<script.*?</script>|<[^>]+>", "", reply.text, flags=re.DOTALL)
+    text = re.sub(r"<script.*?</script>|<[^>]+>", "", reply.text.replace("</td>", " "), flags=re.DOTALL)
     return " ".join(html.unescape(text).split())
 
 

@@ -1,6 +1,9 @@
 // The colours, labels and axes that all charts share.
 
-const COLOURS = ["#2458d6", "#e07b1a", "#16946b", "#a348c9", "#d23c5a", "#1799b8", "#8a6d1f", "#56627a"];
+const COLOURS = [
+  "#2458d6", "#e07b1a", "#16946b", "#a348c9", "#d23c5a", "#1799b8", "#8a6d1f", "#56627a",
+  "#f48fc1", "#9acd32", "#111111", "#ecc800", "#8fb8ff", "#6b0f2b", "#5ee0c8", "#b5b5b5",
+];
 export const DASHES = ["solid", "dash", "dot", "dashdot"];
 export const INK = "#182033";
 export const MUTED = "#626d83";
@@ -20,6 +23,3 @@ export const axis = (title, more) => ({
   title: { text: title ?? "", standoff: 10 }, gridcolor: GRID, zeroline: false, ticklabelstandoff: 5,
   automargin: true, fixedrange: true, ...more,
 });
-
-// A legend takes as many rows as it needs. `draw` then makes the chart that much higher.
-export const LEGEND = { orientation: "h", x: 0, y: 1, yanchor: "bottom", maxheight: 5000, itemwidth: 30, font: { size: 11 } };

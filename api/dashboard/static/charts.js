@@ -1,6 +1,6 @@
 // Draws the charts that api/dashboard/charts.py describes.
 
-import { axis, colour, DASHES, GRID, INK, LEGEND, MUTED, PALE, plain, wrap } from "./chart_style.js";
+import { axis, colour, DASHES, GRID, INK, MUTED, PALE, plain, wrap } from "./chart_style.js";
 import { scatter, wireColouring, wireReading } from "./scatter.js";
 
 const DAY_MS = 86400000;
@@ -50,7 +50,7 @@ function columns({ points, dates, x, y }, width) {
 }
 
 // Returns a line for each series. The series of one family share a colour, and differ in their dashes.
-function lines(series, format, width) {
+function lines(series, format) {
   const fitsDashes = (family) => series.filter((one) => one.family === family).length <= DASHES.length;
   const families = series.map(({ name, family }) => (family && fitsDashes(family) ? family : name));
   const distinct = [...new Set(families)];
@@ -59,7 +59,7 @@ function lines(series, format, width) {
     const earlierInFamily = families.slice(0, place).filter((other) => other === families[place]).length;
     const dash = DASHES[earlierInFamily];
     return {
-      name: wrap(name, Math.round(width / 8)).join("<br>"), mode: series.length > 6 && points.length > 6 ? "lines" : "lines+markers",
+      name: wrap(name, 40).join("<br>"), mode: series.length > 6 && points.length > 6 ? "lines" : "lines+markers",
       x: xs(points), y: ys(points), error_y: whiskers(points, color), line: { color, dash, width: 2 }, cliponaxis: false,
       hovertemplate: `%{fullData.name}<br>%{x}: %{y:${format}}<extra></extra>`,
     };
@@ -73,7 +73,7 @@ function curves({ series, marks = [], dates, x, y }, width) {
   }));
   const steps = [...new Set(series.flatMap((one) => xs(one.points)))];
   const xaxis = axis(x, dates && batchTicks(steps, dates, width));
-  return [lines(series, ".4f", width), { xaxis, yaxis: axis(y), shapes, showlegend: true, legend: LEGEND, height: 320 }];
+  return [lines(series, ".4f"), { xaxis, yaxis: axis(y), shapes, height: 320 }];
 }
 
 function days({ series, percent }, width) {
@@ -85,29 +85,41 @@ function days({ series, percent }, width) {
   const xaxis = axis("", { type: "date", tickformat: "%b %-d", hoverformat: "%Y-%m-%d", range, dtick, tick0: new Date(first).toISOString(),
     tickangle: 0, showgrid: false, showline: true, linecolor: GRID });
   const yaxis = axis("", { rangemode: "tozero", nticks: 5, tickformat: percent ? "~%" : "" });
-  const layout = { xaxis, yaxis, legend: LEGEND, showlegend: true, height: width < 400 ? 180 : 240 };
-  return [lines(series, percent ? ".1%" : ",.4~f", width), layout];
+  return [lines(series, percent ? ".1%" : ",.3~f"), { xaxis, yaxis, height: width < 400 ? 190 : 240 }];
+}
+
+// Plotly's own legend takes its room from the plot. This one goes below it, and has as many rows as it needs.
+function addLegend(figure, series) {
+  const legend = Object.assign(document.createElement("div"), { className: "key" });
+  figure.data.forEach(({ line }, place) => {
+    const button = Object.assign(document.createElement("button"), { textContent: series[place].name, ariaPressed: "true" });
+    button.style.setProperty("--colour", line.color);
+    button.dataset.dash = line.dash;
+    button.addEventListener("click", () => {
+      const visible = button.ariaPressed !== "true";
+      button.ariaPressed = String(visible);
+      Plotly.restyle(figure, { visible }, [place]);
+    });
+    legend.append(button);
+  });
+  figure.after(legend);
 }
 
 export async function draw(figure) {
   const chart = JSON.parse(figure.querySelector("script").textContent);
-  const render = async () => {
+  const render = () => {
     const [traces, layout] = { ranking, columns, curves, days, scatter }[chart.kind](chart, figure.clientWidth);
     const base = {
       font: { family: getComputedStyle(figure).fontFamily, size: 12, color: MUTED }, margin: { l: 8, r: 12, t: 8, b: 8 },
       showlegend: false, hovermode: "closest", dragmode: false, hoverlabel: { bgcolor: INK, bordercolor: INK, font: { color: "#fff" } },
     };
-    const plot = (height) => {
-      if (height) figure.style.height = `${height}px`;
-      return Plotly.react(figure, traces, { ...base, ...layout, height }, { displayModeBar: false, responsive: true, showTips: false });
-    };
-    await plot(layout.height);
-    const legend = figure.querySelector(".legend .scrollbox");
-    if (legend && layout.height) await plot(layout.height + legend.getBBox().height);
+    if (layout.height) figure.style.height = `${layout.height}px`;
+    return Plotly.react(figure, traces, { ...base, ...layout }, { displayModeBar: false, responsive: true, showTips: false });
   };
   if (chart.kind === "scatter") wireColouring(render);
   await render();
   if (chart.kind === "scatter") return wireReading(figure, chart);
+  if (chart.series && chart.legend !== false) addLegend(figure, chart.series);
   figure.on("plotly_click", ({ points: [point] }) => {
     const target = chart.points?.[point.pointIndex].link;
     if (target) location.assign(target);

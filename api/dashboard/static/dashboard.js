@@ -14,8 +14,22 @@ for (const form of all("form[method=post]")) {
   });
 }
 
-for (const select of all("[data-submit]")) {
-  select.addEventListener("change", () => select.form.submit());
+for (const field of all("[data-submit]")) {
+  field.addEventListener("change", () => field.form.submit());
+}
+
+// Only a page that came by HTTPS or from localhost may write to the clipboard. Elsewhere the text is left selected.
+for (const button of all("[data-copy]")) {
+  button.addEventListener("click", async () => {
+    const command = button.previousElementSibling;
+    getSelection().selectAllChildren(command);
+    try {
+      await navigator.clipboard.writeText(command.textContent);
+      button.textContent = "Copied";
+    } catch {
+      button.textContent = "Selected";
+    }
+  });
 }
 
 for (const select of all("[data-reveal]")) {

@@ -1,6 +1,6 @@
 // The scatter plot of one batch's held-out ratings, with its controls.
 
-import { axis, colour, GRID, INK, LEGEND, wrap } from "./chart_style.js";
+import { axis, colour, GRID, INK, wrap } from "./chart_style.js";
 
 // For each way to colour the scatter plot: whether a point is on the good side, and the names of the two sides.
 const COLOURINGS = {
@@ -61,7 +61,8 @@ export function scatter(chart) {
   });
   const unlabelled = { showticklabels: false, showgrid: false, showline: true, linecolor: GRID };
   const xaxis = axis(`${users.size} users`, { ...unlabelled, range: [-1, users.size] });
-  return [traces, { xaxis, yaxis: axis(`${items.size} items`, unlabelled), showlegend: true, legend: LEGEND }];
+  const legend = { orientation: "h", x: 0, y: 1, yanchor: "bottom" };
+  return [traces, { xaxis, yaxis: axis(`${items.size} items`, unlabelled), showlegend: true, legend }];
 }
 
 export function wireColouring(render) {

@@ -1,20 +1,39 @@
-"""The dashboard in Chromium, on a real server with a real job worker."""
+"""The dashboard in Chromium, on a desktop and on a phone."""
+
+import json
+import os
+import subprocess
+import threading
 
 import pytest
 from selenium.webdriver import Keys
+from werkzeug.serving import make_server
 
+from service.monitoring import ab_reports
 from tests.support import planted
 from tests.support.browser import Browser, find_programs
 from tests.support.clients import KEY
 from tests.support.machine import eventually, require
+from tests.support.monitoring import flush
 
 MARKUP = '<a href="#planted">ann</a>'
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser():
     with Browser(*require(find_programs(), "Chromium with its driver")) as opened:
         yield opened
+
+
+@pytest.fixture
+def address(api, browser):
+    """Serve the test's own application from a thread, which is quicker to start than gunicorn."""
+    server = make_server("127.0.0.1", 0, api.app, threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield f"http://127.0.0.1:{server.port}"
+    browser.get("about:blank")
+    browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    server.shutdown()
 
 
 def texts(browser, selector):
@@ -49,7 +68,7 @@ def run_an_experiment(browser):
     browser.one("[name='cascade-pearson.nu']").send_keys("0.1, 0.9")
     browser.one("[name=folds]").send_keys("2\n")
     browser.wait_for("Train and activate")  # the page follows its job
-    eventually(lambda: "Level 1 recall" in texts(browser, ".curves .legendtext"))
+    eventually(lambda: "Level 1 recall" in texts(browser, ".key button"))
 
 
 def open_the_second_fold_of_the_best_variant(browser, experiment):
@@ -104,3 +123,69 @@ def check_the_live_and_user_pages(browser, server):
     browser.wait_for(MARKUP)
     browser.one(".people a").click()
     browser.wait_for("9 in their history")
+    browser.get("about:blank")  # so that no page polls a server that is gone
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_on_a_phone_from_a_search_to_a_placement_and_its_test(browser, api, address):
+    planted.load(api)
+    for _ in range(10):
+        api.train("popular")
+        api.answer("jazz-fan-0")
+    api.train("ease")
+    phone = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    browser.sign_in(f"{address}/dashboard/items?q=jazz+12", KEY)
+    browser.press("jazz 12")
+    wait_for_a_page_that_fits(browser, "Bought together")
+    browser.press("Try it as a like")
+    try_options_and_run_the_curl_line(browser)
+    save_and_test_the_options(browser, api)
+
+    browser.press("Overview")
+    wait_for_a_page_that_fits(browser, "Roll back")
+    eventually(lambda: "Version 10" in texts(browser, ".key button"))
+    colours = browser.execute_script("return document.querySelector('.days').data.map(trace => trace.line.color)")
+    assert len(set(colours)) == len(colours) == 11
+    assert browser.get_log("browser") == []
+
+
+def wait_for_a_page_that_fits(browser, text):
+    browser.wait_for(text)
+    boxes = "[document.documentElement, ...document.querySelectorAll('.card, .scroll')]"
+    assert browser.execute_script(f"return {boxes}.filter(box => box.scrollWidth > box.clientWidth + 1)") == []
+
+
+def try_options_and_run_the_curl_line(browser):
+    browser.wait_for("The list")
+    browser.one("[name=filter]").send_keys("title != 'it''s $(exit) `exit`' AND year < 1980")
+    browser.one("[name=find]").send_keys("metal 29\n")
+    browser.one("[name=item][value=metal-29]").click()
+    wait_for_a_page_that_fits(browser, '{"item_id": "metal-29"}')
+    (line,) = texts(browser, ".command pre")
+    environment = os.environ | {"KEY": KEY, "no_proxy": "127.0.0.1"}
+    reply = subprocess.run(["bash", "-c", line], env=environment, capture_output=True, check=True)
+    titles = [item["item_id"].replace("-", " ") for item in json.loads(reply.stdout)["items"]]
+    assert len(titles) == 10
+    assert texts(browser, "#list td:first-child a") == titles
+
+
+def save_and_test_the_options(browser, api):
+    browser.one("[name=name]").send_keys("home\n")
+    browser.wait_for("The options are saved")
+    browser.press("Change or test the options")
+    browser.wait_for("Test against home")
+    browser.one("[name=n]").send_keys("3\n")
+    browser.wait_for("n=3")
+    browser.press("Test against home")
+    browser.wait_for("A/B test 1 has started")
+
+    test = api.ok("GET", "/admin/ab-tests/1")
+    assert test["challenger"]["options"] == test["control"]["options"] | {"n": 3}
+    list_id = api.ok("GET", "/users/ann/recommendations?placement=home")["list_id"]
+    api.rate("ann", "jazz-1", event="purchase", value=18.25, list_id=list_id)
+    flush(api)
+    ab_reports.update(api.store)
+    browser.refresh()
+    wait_for_a_page_that_fits(browser, "18.25")
+    browser.one(".days .point")

@@ -76,10 +76,14 @@ def test_an_empty_store_has_a_word_of_help_on_every_page(admin):
         "/experiments": "No experiments",
         "/live": "Nothing has",
         "/users": "No users",
+        "/users/show?id=ann": "No user has this id",
+        "/items": "No items",
+        "/try": "The list is empty",
+        "/placements": "No placements",
     }
     for url, text in expected.items():
         assert text in admin.get(url).text
-    for url in ("/experiments/1", "/users/show?id=ann"):
+    for url in ("/experiments/1", "/items/show?id=mug"):
         reply = admin.get(url)
         assert reply.status_code == 404
         assert reply.mimetype == "text/html"
@@ -179,7 +183,7 @@ def test_a_users_page_shows_reasons_and_both_verdicts_and_does_not_count_in_live
     assert f"Rejected: {verdicts.count('rejected')}" in page
     strongest_reason = listed[0]["explanation"]["items"][0]
     title = strongest_reason.replace("-", " ")
-    assert f'<span class="chip">{title}</span>' in page
+    assert re.search(f'class="chip"[^>]*>{title}<', page)
 
     trained.app.extensions["cascade"].recorder.flush()
     assert trained.ok("GET", "/admin/monitoring")["items"][0]["lists"] == 1
@@ -193,13 +197,25 @@ def test_every_page_works_on_likes_alone_and_keeps_users_text_as_text(api, admin
     api.ok("POST", "/items", [{"item_id": row["item_id"], "attributes": {"title": text, text: [text]}} for row in rows])
     api.train()
     methods = [{"method": "cascade"}, {"method": "baseline"}]
-    foreground.run(api.store, requests.plan(text, methods=methods, split="last"))
+    sweep = [{"method": "cascade", "params": {"nu": [0.2, 0.8]}}]
+    foreground.run(api.store, requests.plan(text, methods=sweep, split="last"))
+    assert "nu hardly moves what it rejects" in admin.read("/experiments/1")
     foreground.run(api.store, requests.plan(text, methods=methods))
 
-    pages = ["/users", "/experiments", "/experiments/1", "/experiments/2", "/experiments/2/variants/2"]
+    pages = [
+        "/users",
+        "/items",
+        "/try",
+        "/experiments",
+        "/experiments/1",
+        "/experiments/2",
+        "/experiments/2/variants/2",
+    ]
     pages += ["/experiments/2/variants/1", "/experiments/2/variants/1/batches/1"]
     replies = [admin.get(page) for page in pages]
     replies.append(admin.get("/users/show", id=rows[0]["user_id"]))
+    replies.append(admin.get("/items/show", id=rows[0]["item_id"]))
+    replies.append(admin.get("/try", user_id=rows[0]["user_id"], item=rows[0]["item_id"], find=text))
     for reply in replies:
         assert reply.status_code == 200
         assert escape("</script><b") in reply.text
@@ -210,18 +226,18 @@ def test_every_page_works_on_likes_alone_and_keeps_users_text_as_text(api, admin
 def test_the_live_page_shows_what_a_test_of_options_has_earned(api, admin):
     api.ok("PUT", "/admin/placements/home", {})
     api.ok("POST", "/admin/ab-tests", {"placement": "home", "options": {"n": 3}, "metric": "value"})
-    assert "Other options for home" in admin.get("/live").text
+    assert "Other options for home" in admin.read("/live")
     list_id = api.ok("GET", "/users/ann/recommendations?placement=home")["list_id"]
     api.rate("ann", "mug", event="purchase", value=18.125, list_id=list_id)
     flush(api)
     ab_reports.update(api.store)
-    page = admin.get("/live").text
-    assert "18.125" in page
-    assert "Adopt" not in page
+    assert "18.125" in admin.read("/live")
+    assert "That ended A/B test 1" in admin.submit("/placements/home/tests/1/adopt")
+    assert api.ok("GET", "/admin/placements/home") == {"name": "home", "n": 3}
 
 
 @on_sqlite
-def test_the_table_of_a_test_shows_what_each_verdict_rests_on_and_whether_it_is_final(api, admin, clock):
+def test_the_table_of_a_test_shows_what_each_verdict_rests_on_and_whether_it_is_final(clock, api, admin):
     planted.load(api).train("popular")
     api.train("trending")
     api.ok("POST", "/admin/ab-tests", {"challenger": 1, "days": 1})
@@ -231,8 +247,20 @@ def test_the_table_of_a_test_shows_what_each_verdict_rests_on_and_whether_it_is_
     ab_reports.update(api.store)
     page = admin.read("/live")
     assert f"{versions.count(2)} and {versions.count(1)} sampled users too few users" in page
-    assert "decides: too few users open" in page
+    assert "hit rate: too few users open" in page
     clock.advance(days=3)
     ab_reports.update(api.store)
     admin.post("/sign-in", {"key": KEY})
-    assert "decides: too few users final" in admin.read("/live")
+    assert "hit rate: too few users final" in admin.read("/live")
+
+
+@on_sqlite
+def test_the_first_steps_are_ticked_off_and_go_away_with_the_first_list(api, admin):
+    assert admin.read("").count("Done:") == 0
+    planted.load(api)
+    assert "Train now" in admin.read("")
+    api.train("popular")
+    assert admin.read("").count("Done:") == 3
+    api.answer("ann")
+    flush(api)
+    assert "Start with your ratings" not in admin.read("")

@@ -81,7 +81,9 @@ def test_the_demo_runs_from_any_folder_and_the_pages_on_lists_and_music_work(tmp
 def test_the_shops_walkthrough_works_on_its_demo(tmp_path):
     with running_demo(tmp_path, "--shop") as demo:
         demo.assert_curl_line_gives_the_shown_list()
+        (week,) = demo.shell('curl -sf -H "Authorization: Bearer $KEY" $URL/admin/placements/front-page/results')
         replies = demo.follow("shop.md")
+    assert week["lists"] > week["events"]["click"] > week["events"]["purchase"] > 0
     home = reply_to(replies, "placement=home")["items"]
     assert (len(home), home[1]["source"]) == (8, "pinned")
     assert "alder-beans" in [item["item_id"] for item in reply_to(replies, "/together")["items"]]
