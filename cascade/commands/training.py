@@ -108,6 +108,8 @@ def activate(version: int, as_json: bool) -> None:
         console.note(f"An earlier release trained version {version}. Training it again for this one.")
         with console.progress() as progress:
             active = trainer.train(store, request, progress)
+    if active.get("ended_test"):
+        console.note(f"That ended A/B test {active['ended_test']}.")
     if as_json:
         console.print_json(_dated(active))
     elif not active["active"]:

@@ -160,6 +160,7 @@ def try_options_and_run_the_curl_line(browser):
     browser.wait_for("The list")
     browser.one("[name=filter]").send_keys("title != 'it''s $(exit) `exit`' AND year < 1980")
     browser.one("[name=find]").send_keys("metal 29\n")
+    browser.wait_for("metal 29")
     browser.one("[name=item][value=metal-29]").click()
     wait_for_a_page_that_fits(browser, '{"item_id": "metal-29"}')
     (line,) = texts(browser, ".command pre")
