@@ -7,16 +7,17 @@ from typing import Any
 import click
 
 from cascade import console, stores
+from cascade.commands.audio import import_audio
 from cascade.options import Id, json_option, pairs
 from cascade_errors import NoRowsError
 from storage.files.options import DATE_ORDERS, DECIMALS, TIME_UNITS, ReadOptions
 
-_KIND = click.Choice(["ratings", "items", "users"])
+_KINDS = ("ratings", "items", "users")
 
 
 @click.command("import")
-@click.argument("kind", type=_KIND)
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
+@click.argument("kind", type=click.Choice([*_KINDS, "audio"]))
+@click.argument("file", type=click.Path(exists=True, allow_dash=True, path_type=Path))
 @click.option("--scale", "ends", type=(float, float), metavar="LO HI", help="The ends of the rating scale.")
 @click.option("--like", type=float, help="The lowest rating that is a like.")
 @click.option("--rejects", type=click.Path(dir_okay=False, path_type=Path), help="Set bad rows aside in this file.")
@@ -57,10 +58,16 @@ def import_(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Load ratings, items or users, all or nothing.
+    """Load ratings, items or users, all or nothing, or make items of audio files.
 
-    FILE is CSV, JSON Lines, JSON, Parquet or xlsx, or - for standard input.
+    FILE is CSV, JSON Lines, JSON, Parquet or xlsx, or - for standard input. For audio it is a folder of WAV, FLAC, OGG
+    and MP3 files, and the only option is --json.
     """
+    if kind == "audio":
+        import_audio(file, as_json)
+        return
+    if file != Path("-") and file.is_dir():
+        raise click.UsageError(f"{file} is a folder; only audio is imported from one")
     if hide_missing and kind != "items":
         raise click.UsageError("--hide-missing is for items")
     if allow_shrink and not hide_missing:
@@ -119,7 +126,7 @@ def _describe(value: Any) -> str:
 
 
 @click.command()
-@click.argument("kind", type=_KIND)
+@click.argument("kind", type=click.Choice(_KINDS))
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 @json_option
 def export(kind: Any, file: Path, as_json: bool) -> None:

@@ -84,6 +84,15 @@ attribute_counts = sa.Table(
     required("counts", Json),  # the number of values of each type
 )
 
+# The audio file that an item was last imported from.
+audio_files = sa.Table(
+    "cascade_audio_files",
+    metadata,
+    sa.Column("item_id", Id, primary_key=True),
+    required("fingerprint", sa.Text),  # changes with the file, and with the way in which it is analysed
+    sqlite_with_rowid=False,
+)
+
 similarity_reports = sa.Table(
     "cascade_similarity_reports",
     metadata,

@@ -13,7 +13,7 @@ from storage.schema import (
     history_tables,  # noqa: F401
 )
 
-HEAD = "0006"  # the revision of the newest migration
+HEAD = "0007"  # the revision of the newest migration
 VERSION_TABLE = "cascade_alembic_version"
 _ADVISORY_LOCK = advisory_key(int.from_bytes(b"cascade"))
 _WITH_DEFAULT_GRANTS = "0001"  # a store at this revision may hold the grants that its tables inherited
