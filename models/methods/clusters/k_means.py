@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,8 +19,11 @@ from models.methods.baselines.biases import fit_biases
 from models.numerics.linear_algebra import truncated_svd, unit
 from models.numerics.sparse import CsrArrays, user_item_matrix
 from models.ranking.contributions import strongest_contributions
+from models.validation.splits import hold_out
 
 _RANK = 16  # the dimensions in which users are clustered
+_COUNTS = (2, 3, 4, 6, 8, 12, 16)  # of clusters, to choose from
+_VALIDATION_USERS = 1000
 
 
 class Clusters(Model):
@@ -33,6 +37,9 @@ class Clusters(Model):
     axes: Floats  # items × rank
     centres: Floats  # clusters × rank
     mean_residuals: CsrArrays  # clusters × items
+
+    def report(self) -> dict[str, Any]:
+        return {"settings": {"clusters": len(self.centres)}}
 
     def fold_in(self, history: History) -> Profile:
         biases = self.base_rates.biases
@@ -71,19 +78,45 @@ class _ClusterProfile(ScoredCatalogue):
 
 def _fit(data: Dataset, params: Params, run: Run) -> Model:
     rated = rated_rows(data)
+    count = params["clusters"] or _choose_count(rated, params["shrinkage"], run.seed)
+    return _fit_clusters(data, count, params["shrinkage"], run.seed)
+
+
+def _choose_count(rated: Dataset, shrinkage: float, seed: int) -> int:
+    """Return the number of clusters that best predicts a held-out fifth of the ratings. Of equals, the lowest."""
+    held = hold_out(rated, "random", seed=seed)
+    train = rated.select(~held)
+    test = rated.select(held)
+    users = np.random.default_rng(seed).permutation(np.unique(test.users))[:_VALIDATION_USERS]
+
+    def squared_error(count: int) -> float:
+        model = _fit_clusters(train, count, shrinkage, seed)
+        total = 0.0
+        for user in users:
+            later = test.history(user)
+            predicted = model.fold_in(train.history(user)).predict(later.items)
+            assert predicted is not None
+            total += np.square(predicted - later.ratings).sum()
+        return total
+
+    return min(_COUNTS, key=squared_error)
+
+
+def _fit_clusters(data: Dataset, count: int, shrinkage: float, seed: int) -> Clusters:
+    rated = rated_rows(data)
     biases, residuals = fit_biases(rated)
     matrix = user_item_matrix(rated, residuals)
-    _, axes = truncated_svd(matrix, _RANK, run.seed)
+    _, axes = truncated_svd(matrix, _RANK, seed)
     users = np.unique(rated.users)
     positions = unit(matrix @ axes)[users]
-    centres, user_clusters = _cluster(positions, min(params["clusters"], len(users)), run.seed)
+    centres, user_clusters = _cluster(positions, min(count, len(users)), seed)
 
     row_clusters = user_clusters[np.searchsorted(users, rated.users)]
     cells = (row_clusters, rated.items)
     shape = (len(centres), data.n_items)
     means = csr_array((residuals, cells), shape=shape)
     counts = csr_array((np.ones(len(rated)), cells), shape=shape)
-    means.data /= counts.data + params["shrinkage"]
+    means.data /= counts.data + shrinkage
     return Clusters(BaseRates.for_rating(data, biases), axes, centres, CsrArrays.of(means))
 
 
@@ -102,7 +135,7 @@ K_MEANS = Method(
     "Ratings from a cluster of like-minded users: a small model, for audiences that fall into a few camps.",
     _fit,
     (
-        Param("clusters", int, 8, "How many clusters.", 1, 1000),
+        Param("clusters", int, None, "How many clusters.", 1, 1000),
         Param("shrinkage", float, 10.0, "Pulls a cluster's rating toward the baseline like this many users.", 0, 1000),
     ),
 )
