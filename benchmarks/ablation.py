@@ -1,111 +1,124 @@
-"""What each group of signals, and level 1, does to the cascade's nDCG@10. Prints two Markdown tables.
+"""What each signal, and each device of the ranker, is worth to the cascade. Prints a Markdown table.
 
 python -m benchmarks.ablation FOLDER...
 
-It uses only the training rows of the quality benchmark. For each row of a table the ranker is fitted anew, and each
-validation user is scored by a network that did not learn from them: first on their rated candidates, then on items
-whose ratings were hidden.
+A folder is one of `benchmarks.quality` or of `benchmarks.tasks`. Only its training rows are used. For each row of the
+table one network is fitted anew for every question, and scored on users or on a time that it did not learn from.
+
+The score is how much likelier than chance the network finds the hits, in nats. It is far less noisy than nDCG. A cell
+is its change in percent, as a mean over the questions, so a negative one says that the part helps.
 """
 
 import argparse
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy.special import log_softmax
+from threadpoolctl import threadpool_limits
 
-from benchmarks.folders import Folder, read_folder
-from models.core.data import Bools, Floats
-from models.features.content import fit_content
-from models.methods.cascade.gate import gated_ndcg
-from models.methods.cascade.signals.collaborative import fit_ease
-from models.methods.cascade.signals.signal_models import fit_signal_models
-from models.methods.cascade.training.batches import CandidateList
-from models.methods.cascade.training.calibration import RATED_RANKER, UNRATED_RANKER, fit_levels
-from models.methods.cascade.training.fitting import UNRATED_FOLDS
-from models.methods.cascade.training.folds import build_fold, build_unrated_fold
-from models.methods.cascade.training.ranker_fit import RankerSettings
-from models.methods.cascade.training.tuning import GAMMAS, PENALTIES
-from models.numerics.svm import Boundaries
-from models.validation.holdout import make_holdout
+from benchmarks.folders import read_folder
+from benchmarks.tasks import read_task
+from models.core.data import Dataset, Floats
+from models.methods.cascade.question import Question
+from models.methods.cascade.ranker import Ranker
+from models.methods.cascade.signal_models import SignalFitter
+from models.methods.cascade.training.fitting import CASCADE
+from models.methods.cascade.training.folds import build_folds
+from models.methods.cascade.training.lists import CandidateList
+from models.methods.cascade.training.ranker_fit import NOISE, Ensemble, fit_member, noisy_inputs, prior_ranker
+from models.validation.splits import choose_split
 
-USERS = 1500
-SEED = 0
-GROUPS = {  # how the names of each group's signals start
-    "EASE": ("ease",),
-    "sequence": ("sequence",),
-    "affinity": ("affinity",),
-    "taste space and SVM score": ("taste", "svm", "nearest like"),
-    "content": ("content:", "content clarity", "predicted popularity"),
-    "content neighbours": ("content neighbours",),
-    "description": ("described",),
-    "popularity and audience": ("popularity", "audience"),
-    "trend and age": ("trend", "age"),
-    "timing": ("timing",),
-    "predicted rating": ("rating",),
-    "facts about the user": ("user",),
-}
+MAX_LISTS = 2400  # of each question
 
-Column = dict[str, float]  # one data set's nDCG@10 for each row of a table
+Networks = dict[Question, Ranker]
 
 
-def measure(folder: Folder) -> tuple[Column, Column]:
-    """Return the data set's figures for rated items and for unrated ones."""
-    data = folder.dataset(~folder.held_out())
-    holdout = make_holdout(data, SEED, USERS)
-    if holdout is None:
-        raise SystemExit(f"{folder.name} has too few users to validate on")
-    svms = Boundaries.none(nu=0.8, gamma=GAMMAS[0])
-    content = fit_content(data.item_attributes)
-    features = content.encode(data.item_attributes)
-    ease_graph = fit_ease(holdout.train, features, PENALTIES[0])
-    models = fit_signal_models(holdout.train, content, features, ease_graph, SEED)
-    fold = build_fold(models, svms, data.scale, holdout.cases())
-    unrated_folds = [build_unrated_fold(data, content, features, svms, SEED, part) for part in range(UNRATED_FOLDS)]
-    return ablate([fold.rated], RATED_RANKER), ablate(unrated_folds, UNRATED_RANKER)
+def training_rows(path: Path) -> Dataset:
+    if (path / "task.json").exists():
+        return read_task(path).data
+    folder = read_folder(path)
+    return folder.dataset(~folder.held_out())
 
 
-def ablate(folds: list[list[CandidateList]], settings: RankerSettings) -> Column:
-    """Return the nDCG@10 of both levels, of the ranker alone, and of the ranker without each group of its signals."""
-    levels, batch, held_out_scores = fit_levels(folds, settings, SEED)
-    accept_all = np.ones_like(batch.hits)
+def measure(data: Dataset) -> dict[str, float]:
+    """Return the change of the score, in percent, for each row of the table."""
+    fitter = SignalFitter.of(data, {param.name: param.default for param in CASCADE.params}, seed=0)
+    split = choose_split(data)
+    folds = build_folds(data, fitter, split)
+    signals = folds[0].kinds
 
-    def mean_ndcg(scores: Floats, accepted: Bools) -> float:
-        return float(gated_ndcg(scores, accepted, batch.hits, batch.n_later_likes).mean())
+    # Where the folds are cut at different times, the newest is scored, so that luck in the older ones does not pay.
+    by_time = split == "time" and len(folds) > 2
+    if by_time:
+        learned = _sample([one for fold in folds[2:] for one in fold.lists])
+        scored = _sample(folds[0].lists)
+    else:
+        lists = [one for fold in folds for one in fold.lists]
+        learned = _sample([one for one in lists if one.user % 3])
+        scored = _sample([one for one in lists if not one.user % 3])
+    prior = prior_ranker(signals, learned)
+    noise = np.float32(NOISE) * noisy_inputs(signals, prior)
 
-    column = {
-        "Both levels": mean_ndcg(held_out_scores, levels.gate.accepts(batch.svm_scores, batch.n_likes)),
-        "Level 2 alone": mean_ndcg(held_out_scores, accept_all),
-    }
-    for group, prefixes in GROUPS.items():
-        kept = np.array([not name.startswith(prefixes) for name in settings.signal_names])
-        if not kept.all():
-            refitted = fit_levels([with_only(kept, fold) for fold in folds], settings, SEED)
-            column[f"Level 2 without {group}"] = mean_ndcg(refitted.held_out_scores, accept_all)
-    return column
+    def fit(
+        prior: Ranker = prior, lists: list[CandidateList] = learned, noise: Floats = noise, seed: int = 0
+    ) -> Networks:
+        return fit_member(prior, lists, noise * (prior.inverse_std > 0), split == "time", (seed, 0))
+
+    def variants() -> Iterator[tuple[str, Networks]]:
+        for name in (signal.name for signal in signals):
+            kept = np.array([not label.startswith(f"{name}:") for label in prior.inputs])
+            yield f"Without `{name}`", fit(replace(prior, inverse_std=prior.inverse_std * kept))
+        yield "Without noise", fit(noise=0 * noise)
+        if by_time:
+            yield "With one earlier time, not three", fit(lists=folds[2].lists)
+        shared = fit(lists=[one._replace(question=Question.LATER) for one in learned])
+        yield "With one ranker for all questions", shared
+        other = fit(seed=1)
+        yield "With another seed", other
+        members = (full, other, fit(seed=2))
+        yield "With three networks, not one", {key: Ensemble([one[key] for one in members]).mean() for key in full}
+
+    full = fit()
+    score = _scorer(scored)
+    baseline = score(full)
+    return {row: 100 * float(np.mean(score(networks) / baseline - 1)) for row, networks in variants()}
 
 
-def with_only(kept: Bools, fold: list[CandidateList]) -> list[CandidateList]:
-    """Return the fold with all the other signals set to zero."""
-    return [candidates._replace(signals=candidates.signals * kept) for candidates in fold]
+def _sample(lists: list[CandidateList]) -> list[CandidateList]:
+    sample = []
+    for question in Question:
+        own = [one for one in lists if one.question == question]
+        sample += own[:: 1 + len(own) // MAX_LISTS]
+    return sample
 
 
-def print_table(title: str, columns: dict[str, Column]) -> None:
-    print(f"\n| {title} |", " | ".join(columns), "|")
-    print("|---" * (len(columns) + 1) + "|")
-    first_column = next(iter(columns.values()))
-    for row in first_column:
-        cells = [f"{column[row]:.4f}" for column in columns.values()]
-        print(f"| {row} |", " | ".join(cells), "|")
+def _scorer(lists: list[CandidateList]) -> Callable[[Networks], Floats]:
+    """Return a function that gives the score for each question that has enough of the lists."""
+    by_question = {question: [one for one in lists if one.question == question] for question in Question}
+
+    def gain(network: Ranker, one: CandidateList) -> float:
+        over_chance = log_softmax(network.score(one.inputs) - one.penalties) + np.log(len(one.hits))
+        return over_chance[one.hits].sum() / one.n_wanted**0.5
+
+    def score(networks: Networks) -> Floats:
+        asked = {question: own for question, own in by_question.items() if len(own) >= 200}
+        return np.array([sum(gain(networks[question], one) for one in own) for question, own in asked.items()])
+
+    return score
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
-    rated = {}
-    unrated = {}
-    for path in parser.parse_args().folders:
-        rated[path.name], unrated[path.name] = measure(read_folder(path))
-    print_table("Rated items", rated)
-    print_table("Unrated items", unrated)
+    with threadpool_limits(1, "blas"):
+        columns = {path.name: measure(training_rows(path)) for path in parser.parse_args().folders}
+    print("| |", " | ".join(columns), "|")
+    print("|---" + "|---:" * len(columns) + "|")
+    for row in dict.fromkeys(row for column in sorted(columns.values(), key=len, reverse=True) for row in column):
+        cells = [f"{column[row]:+.1f}" if row in column else "" for column in columns.values()]
+        print(f"| {row} |", " | ".join(cells), "|")
 
 
 if __name__ == "__main__":

@@ -77,35 +77,35 @@ def read_folder(path: Path) -> Folder:
     """Read a folder's files, and give its users and items their indexes."""
     settings = json.loads((path / "dataset.json").read_text())
     rows = pl.read_csv(path / "ratings.csv.gz", schema_overrides={"user_id": pl.String, "item_id": pl.String})
-    items = pl.read_csv(path / "items.csv.gz", schema_overrides={"item_id": pl.String}, infer_schema_length=None)
+    attributes = read_attributes(path / "items.csv.gz")
     user_ids = sorted(set(rows["user_id"]))
-    item_ids = list(dict.fromkeys([*items["item_id"], *rows["item_id"]]))
+    item_ids = list(dict.fromkeys([*attributes, *rows["item_id"]]))
     rows = rows.with_columns(
         user=pl.col("user_id").cast(pl.Enum(user_ids)).to_physical(),
         item=pl.col("item_id").cast(pl.Enum(item_ids)).to_physical(),
     )
-    n_undescribed = len(item_ids) - len(items)
     peers_file = path / "peers.json"
     return Folder(
         name=path.name,
         rows=rows,
         user_ids=user_ids,
         item_ids=item_ids,
-        attributes=_attributes(items) + [{}] * n_undescribed,
-        described=len(items),
+        attributes=[attributes.get(item_id, {}) for item_id in item_ids],
+        described=len(attributes),
         scale=Scale(*settings["scale"], settings["like"]) if "scale" in settings else Scale(),
         split=settings["split"],
         peers=json.loads(peers_file.read_text()) if peers_file.exists() else {},
     )
 
 
-def _attributes(items: pl.DataFrame) -> list[dict[str, Any]]:
-    """Return each item's attributes, without the empty ones."""
+def read_attributes(file: Path) -> dict[str, dict[str, Any]]:
+    """Return each item's attributes by its id, without the empty ones."""
+    items = pl.read_csv(file, schema_overrides={"item_id": pl.String}, infer_schema_length=None)
     columns = [column.str.split("|") if _holds_tags(column) else column for column in items]
-    return [
-        {name: value for name, value in item.items() if value is not None and name != "item_id"}
+    return {
+        item["item_id"]: {name: value for name, value in item.items() if value is not None and name != "item_id"}
         for item in pl.DataFrame(columns).iter_rows(named=True)
-    ]
+    }
 
 
 def _holds_tags(column: pl.Series) -> bool:

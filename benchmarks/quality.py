@@ -137,7 +137,7 @@ def main() -> None:
     for path in options.folders:
         folder = read_folder(path)
         figures = measure(folder, find(options.method), Run(options.seed), options.live, options.cold)
-        rounded = {name: round(value, 4) for name, value in figures.items()}
+        rounded = {name: round(value, 4) for name, value in figures.items() if value is not None}
         print(json.dumps({"data": folder.name, **rounded}), flush=True)
 
 

@@ -77,13 +77,15 @@ class History:
     @cached_property
     def events(self) -> Events:
         """Every rating, like and event behind the rows."""
+        if len(self._log) == len(self):  # each item has one row, and none was left out
+            return self._log
         return self._log.select(np.isin(self._log.items, self.items))
 
-    def followed_by(self, basket: Ints) -> "History":
-        """Return the history with a like of each of these items, together and a second after its newest row."""
-        time = self.times[-1] + 1 if len(self) else np.nan
+    def followed_by(self, basket: Ints, earliest: float = np.nan) -> "History":
+        """Return the history with a like of each of these items, together: after its newest row, and `earliest`."""
+        time = np.nan_to_num(self.times[-1]) + 1 if len(self) else np.nan
         user = self._log.users[0] if len(self._log) else 0
-        likes = Events.of(0, user, np.unique(basket), times=time)
+        likes = Events.of(0, user, np.unique(basket), times=np.fmax(time, earliest))
         return History.from_events(self.events.followed_by(likes), self.attributes)
 
     def part_of(self, kept: Bools) -> "History":

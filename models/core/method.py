@@ -50,6 +50,10 @@ class Profile(ABC):
     def score(self, items: Ints) -> Scores:
         """Score these items. Scores from different calls need not be comparable."""
 
+    def ranks_repeats(self) -> bool:
+        """Return whether the model has learned which of their own items users come back to."""
+        return False
+
     def predict(self, items: Ints) -> Floats | None:
         """Predict each item's rating, whatever other items are asked for. Return None if the model predicts none."""
         return None

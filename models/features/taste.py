@@ -65,7 +65,9 @@ def taste_space(data: Dataset, content: Content, features: csr_array, seed: int)
     projection = ridge(features, unit(factors), weights, penalty=1.0)
     # A feature that no liked item has would leave its items nowhere. A faint random direction keeps them together.
     noise = np.random.default_rng(seed).normal(0, 1e-3, projection.shape)
-    projection += noise.astype(np.float32)
+    # Directions at right angles keep the cosines between items, which merely random ones blur by about 1/√RANK.
+    left, sizes, right = np.linalg.svd(noise, full_matrices=False)
+    projection += (left @ right * sizes.max(initial=0)).astype(np.float32)
     vectors = _combine(factors, features @ projection)
     return TasteSpace(ItemTable.of(vectors), ItemTable.of(factors), content, projection)
 

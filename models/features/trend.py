@@ -9,11 +9,19 @@ import numpy as np
 from models.core.data import Dataset, Floats
 
 _LONG_AGO = -1e18  # finite, so that quantiles can be interpolated
+_CLOCK_TICKS = 2049
 
 
 def undated_as_oldest(times: Floats) -> Floats:
     """Return the times with each NaN replaced by a time before all real ones."""
     return np.fmax(times, _LONG_AGO)
+
+
+def clock_of(data: Dataset) -> Floats:
+    """Return quantiles of the rows' times, which turn any time into an age."""
+    stride = 1 + len(data) // 10**6
+    sample = undated_as_oldest(data.times[::stride])
+    return np.quantile(sample, np.linspace(0, 1, _CLOCK_TICKS)) if len(data) else np.zeros(1)
 
 
 def ages_at(times: Floats, clock: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from cascade_errors import MethodError
 from models.core.data import Floats, Ints
@@ -14,15 +14,12 @@ from models.numerics.sparse import CsrArrays
 MAX_ITEMS = 4000
 
 
-def ease(
-    matrix: csr_array, penalty: float, neighbours: int, max_items: int = MAX_ITEMS, side: csr_array | None = None
-) -> CsrArrays:
+def ease(matrix: csr_array, penalty: float, neighbours: int, max_items: int = MAX_ITEMS) -> CsrArrays:
     """Return EASE's weights B for the users × items matrix X, over its `max_items` most rated items.
 
     P = (XᵀX + λI)⁻¹, and B[j, i] = −P[j, i] / P[i, i] off the diagonal.
 
-    Row j keeps its `neighbours` largest weights, of either sign. Other items' rows are empty. Each feature of `side`
-    (items × features) is one more row of X, as if a user had chosen the items that have it (Jeunen et al., 2020).
+    Row j keeps its `neighbours` largest weights, of either sign. Other items' rows are empty.
     """
     n_items = matrix.shape[1]
     counts = np.bincount(matrix.indices, minlength=n_items)
@@ -30,10 +27,7 @@ def ease(
     if not size:
         return CsrArrays.of(csr_array((n_items, n_items)))
     most_rated = np.sort(np.argsort(-counts, kind="stable")[:size])
-    rows = matrix[:, most_rated]
-    if side is not None:
-        rows = vstack([rows, side[most_rated].T], format="csr")
-    weights = _dense_weights(rows, penalty)
+    weights = _dense_weights(matrix[:, most_rated], penalty)
 
     pieces = [strongest(weights[start:end], neighbours, most_rated) for start, end in blocks(size, BLOCK)]
     pruned = CsrArrays.join(pieces)

@@ -27,13 +27,6 @@ def row_products(rows: Floats, indexes: Ints, vector: Floats) -> Floats:
 
 
 @kernel
-def four_products(four: Floats, rows: Floats, row: int) -> tuple[np.float32, ...]:
-    """Return the dot products of four vectors with one row, which may be longer than they are."""
-    vector = rows[row]
-    return _dot(four[0], vector), _dot(four[1], vector), _dot(four[2], vector), _dot(four[3], vector)
-
-
-@kernel
 def _dot(short: Floats, long: Floats) -> np.float32:
     total = np.float32(0)
     for axis in range(len(short)):

@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 from models.core.data import Bools, Floats, Ints
 from models.numerics.kernels import brief_kernel, kernel
 from models.numerics.parallel import blocks, parallel_map
+from models.numerics.selection import highest_positive
 from models.numerics.sparse import CsrArrays, Graph, RowBlock
 
 BLOCK = 1024  # rows in one job
@@ -77,23 +78,20 @@ def pop_highest(sums: Floats, touched: Ints, best: Ints, values: Floats) -> int:
 
     Only the `touched` columns are read, and their sums are reset to zero for the next row.
     """
-    size = 0
-    for column in touched:
-        value = sums[column]
+    found = np.empty(len(touched), np.float32)
+    for at, column in enumerate(touched):
+        found[at] = sums[column]
         sums[column] = 0
-        full = size == len(best)
-        if value <= 0 or (full and value <= values[size - 1]):
-            continue
-        if not full:
-            size += 1
-        place = size - 1
-        while place > 0 and values[place - 1] < value:
+    highest = highest_positive(found, len(best))
+    for size, at in enumerate(highest):
+        place = size
+        while place > 0 and values[place - 1] < found[at]:
             best[place] = best[place - 1]
             values[place] = values[place - 1]
             place -= 1
-        best[place] = column
-        values[place] = value
-    return size
+        best[place] = touched[at]
+        values[place] = found[at]
+    return len(highest)
 
 
 def neighbour_scores(neighbours: CsrArrays, sources: Ints, weights: Floats, count: int) -> Floats:

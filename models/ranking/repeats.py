@@ -1,4 +1,4 @@
-"""Rank a user's own items, for "buy again" and "play again", with any method."""
+"""Rank a user's own items, for "buy again" and "play again", with a method that has not learned to."""
 
 import numpy as np
 

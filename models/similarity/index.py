@@ -13,14 +13,16 @@ from models.numerics.kernels import kernel
 from models.numerics.linear_algebra import unit
 from models.numerics.sparse import user_item_matrix
 from models.similarity.attribute_embeddings import AttributeEmbedding, fit_attribute_embeddings
+from models.similarity.items import SharedFans, fit_shared_fans
 
 _BYTE_SCALE = 127  # users' unit vectors are multiplied by this, and kept as signed bytes
 
 
 class SimilarityIndex(Part):
-    """Vectors for items, for users, and for each attribute of the items."""
+    """The items' shared fans, and vectors for items, for users and for each attribute of the items."""
 
     own_taste: TasteSpace | None  # only where the model has none
+    shared_fans: SharedFans
     users: Ints  # the direction of each user's likes in taste space
     embeddings: tuple[AttributeEmbedding, ...]
 
@@ -36,6 +38,10 @@ class SimilarityIndex(Part):
         embeddings = tuple(embedding.with_items(items, attributes) for embedding in self.embeddings)
         return replace(self, own_taste=own_taste, embeddings=embeddings)
 
+    def item_similarities(self, model: Model, item: int, n_items: int) -> Floats:
+        """Return the item's similarity with each of the first `n_items` items: all 0 if nothing is known about it."""
+        return self.shared_fans.similarities(self.taste(model), item, n_items)
+
     def user_similarities(self, model: Model, history: History) -> Floats:
         """Return the cosine of this history's likes with each trained user's."""
         vectors = self.taste(model).take(history.items)
@@ -50,6 +56,7 @@ def fit_similarity_index(model: Model, data: Dataset, seed: int) -> SimilarityIn
     directions = unit(likes @ taste.take(np.arange(data.n_items)))
     return SimilarityIndex(
         own_taste=None if model.taste else taste,
+        shared_fans=fit_shared_fans(data),
         users=np.rint(directions * _BYTE_SCALE).astype(np.int8),
         embeddings=fit_attribute_embeddings(data.item_attributes, seed),
     )

@@ -17,6 +17,8 @@ class Case(NamedTuple):
     history: History
     later: History  # the held-out rows, of eligible items only
     repeats: bool = False
+    basket: Ints | None = None  # if the request asks what goes with these items
+    only: Bools | None = None  # if the request names its own candidates, marks them
 
     @property
     def wanted(self) -> Ints:
@@ -25,8 +27,10 @@ class Case(NamedTuple):
 
     def eligible(self, n_items: int) -> Bools:
         """Return which items may be recommended."""
-        eligible = np.ones(n_items, bool)
-        eligible[self.history.items[_ruled_out(self.history, self.repeats)]] = False
+        eligible = np.ones(n_items, bool) if self.only is None else self.only.copy()
+        eligible[self.history.items[ruled_out(self.history, self.repeats)]] = False
+        if self.basket is not None:
+            eligible[self.basket] = False
         return eligible
 
     def first_eligible(self, ranked: Ints, count: int) -> Ints:
@@ -62,8 +66,8 @@ class Fold:
         if len(self.data.events) == len(self.data):  # no pair has a second row, so none is on both sides
             return test
         known = self.known
-        ruled_out = pair_keys(known.users, known.items)[_ruled_out(known, self.repeats)]
-        return test.select(~np.isin(pair_keys(test.users, test.items), ruled_out))
+        not_offered = pair_keys(known.users, known.items)[ruled_out(known, self.repeats)]
+        return test.select(~np.isin(pair_keys(test.users, test.items), not_offered))
 
     def case(self, user: int) -> Case:
         """Return one user's case."""
@@ -73,7 +77,7 @@ class Fold:
         return self.data.with_events(self.data.events.select(rows))
 
 
-def _ruled_out(known: History | Dataset, repeats: bool) -> Bools:
+def ruled_out(known: History | Dataset, repeats: bool) -> Bools:
     """Mark the rows whose item their user is not offered: all of them, or with repeats only the dislikes."""
     if repeats:
         return known.likes == 0

@@ -29,6 +29,7 @@ class Holdout(Fold):
 
     split: str  # one of SPLITS
     users: Ints  # in random order; each has a history and a later like
+    raters: Ints  # each has a history and a later row. With likers alone, the held-out ratings would be too high
 
     def cases(self) -> Iterator[Case]:
         """Yield the case of each user to validate on."""
@@ -47,14 +48,16 @@ def make_holdout(
     row_users = data.events.users
     has_history = np.bincount(row_users[fold.rows.known], minlength=data.n_users) > 0
     has_later_like = np.bincount(fold.test.users, fold.test.likes, data.n_users) > 0
-    users = np.flatnonzero(has_history & has_later_like)
-    if len(users) < MIN_USERS:
+    if np.count_nonzero(has_history & has_later_like) < MIN_USERS:
         return None
-    users = np.random.default_rng(seed).permutation(users)[:max_users]
+    has_later_row = np.diff(fold.test.starts) > 0
+    raters = np.random.default_rng(seed).permutation(np.flatnonzero(has_history & has_later_row))
+    raters = raters[np.cumsum(has_later_like[raters]) <= max_users]
+    users = raters[has_later_like[raters]]
     rows = fold.rows
     if split != "time":  # other users' rows tell nothing of the future, so the fit may as well have them
-        rows = rows.only_for(np.isin(row_users, users))
-    return Holdout(data, rows, repeats, split, users)
+        rows = rows.only_for(np.isin(row_users, raters))
+    return Holdout(data, rows, repeats, split, users, raters)
 
 
 def validate(model: Model, holdout: Holdout) -> dict[str, Any]:
@@ -64,10 +67,11 @@ def validate(model: Model, holdout: Holdout) -> dict[str, Any]:
     gains = []
     predicted = []
     actual = []
-    for case in holdout.cases():
+    for case in map(holdout.case, holdout.raters):
         profile = model.fold_in(case.history)
-        ranking = recommend(profile, popularity, case.eligible(len(popularity)), TOP)
-        gains.append(_list_ndcg(ranking.items, case))
+        if len(case.wanted):
+            ranking = recommend(profile, popularity, case.eligible(len(popularity)), TOP)
+            gains.append(_list_ndcg(ranking.items, case))
 
         rated = ~np.isnan(case.later.ratings)
         if not rated.any():

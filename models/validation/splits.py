@@ -7,6 +7,20 @@ from models.core.events import Events
 from models.validation.rows import FoldRows, Split, Units, changes
 
 _MIN_ORDERED_SHARE = 0.02  # histories have an order if this share of all rows is newer than the user's row before
+_MIN_REPEATED_SHARE = 0.02
+
+
+def is_ordered(data: Dataset) -> bool:
+    """Return whether the histories have an order. They have none if they are undated, or each came at once."""
+    events = data.events
+    same_user = np.diff(events.users) == 0
+    newer = np.diff(events.times) > 0
+    return bool(np.count_nonzero(same_user & newer) >= _MIN_ORDERED_SHARE * max(len(events), 1))
+
+
+def has_repeats(data: Dataset) -> bool:
+    """Return whether users come back to items often enough to learn from."""
+    return len(Units.visits(data.events)) > (1 + _MIN_REPEATED_SHARE) * len(data)
 
 
 def choose_split(data: Dataset, share: float = 0.2) -> str:
@@ -15,11 +29,9 @@ def choose_split(data: Dataset, share: float = 0.2) -> str:
     That is "random" if histories have no order, "time" if most of the newest rows come from returning users, and
     otherwise "last".
     """
-    visits = Units.visits(data.events)
-    same_user = np.diff(visits.users) == 0
-    newer = np.diff(visits.times) > 0
-    if np.count_nonzero(same_user & newer) < _MIN_ORDERED_SHARE * max(len(visits), 1):
+    if not is_ordered(data):
         return "random"
+    visits = Units.visits(data.events)
     held = hold_out(visits, "time", share)
     has_history = np.bincount(visits.users[~held], minlength=data.n_users) > 0
     returning_rows = np.count_nonzero(has_history[visits.users[held]])

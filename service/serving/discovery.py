@@ -72,11 +72,10 @@ def similar_items(
 
 def _score_by_similarity(loaded: LoadedModel, item: Ints) -> ScoredCatalogue:
     """Score the catalogue by similarity to the item, or by popularity if the model knows nothing about it."""
-    taste = loaded.taste
-    if taste:
-        vectors = taste.take(item)
-        if vectors.any():
-            return ScoredCatalogue(taste.similarities(vectors[0], loaded.n_items))
+    if loaded.similarity_index and len(item):
+        similarities = loaded.similarity_index.item_similarities(loaded.model, item[0], loaded.n_items)
+        if similarities.any():
+            return ScoredCatalogue(similarities)
     profile = ScoredCatalogue(lookup(loaded.popularity, np.arange(loaded.n_items)))
     profile.fallback = "popular"
     return profile

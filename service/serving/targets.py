@@ -51,7 +51,9 @@ def for_group(
 
 def _profile(loaded: LoadedModel, user: UserHistory, options: Options) -> Profile:
     profile = loaded.model.fold_in(user.history)
-    return Repeats(user.history, profile, loaded.n_items) if options.only_seen else profile
+    if options.only_seen and not profile.ranks_repeats():
+        return Repeats(user.history, profile, loaded.n_items)
+    return profile
 
 
 def with_histories(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from service.experiments import requests
+from service.experiments import schedules
 from storage.values import timestamps
 from tests.support.experiments import run_queued
 
@@ -65,7 +65,7 @@ def test_an_old_schedule_still_runs(release, old_store, open_api, monkeypatch):
     (schedule,) = api.ok("GET", "/admin/schedules")["items"]
     due_at = timestamps.parse_timestamp(schedule["next_at"], future=True)
     monkeypatch.setattr(timestamps, "now", lambda: due_at)
-    requests.start_due(api.store)
+    schedules.start_due(api.store)
     run_queued(api)
     newest, *older = api.ok("GET", "/admin/experiments")["items"]
     assert newest["status"] == "succeeded"

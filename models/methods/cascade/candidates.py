@@ -1,23 +1,27 @@
-"""Choose the candidates: the history's neighbours, seldom rated or new items near the likes, and trending items."""
+"""Choose the candidates: the history's neighbours, its own items, little known items near its likes, and hits."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from sklearn.cluster import MiniBatchKMeans
 
 from models.core.data import Bools, Floats, Ints
-from models.core.method import POOL
 from models.core.parts import Part
-from models.features.taste import TasteSpace
-from models.methods.cascade.signals.collaborative import LOG_ROWS, TREND, CollaborativeSignals
-from models.methods.cascade.signals.weighted_history import ALL, LAST_3, LAST_15, WeightedHistory
+from models.features.trend import decayed_totals
+from models.methods.cascade.signals.graph import GraphSignal
+from models.methods.cascade.signals.signal import TrainingSet
+from models.methods.cascade.user_context import UserContext
 from models.numerics.kernels import brief_kernel
 from models.numerics.linear_algebra import row_products, unit
 from models.numerics.neighbours import first_eligible
 from models.numerics.selection import highest_positive
-from models.numerics.sparse import CsrArrays, Graph
+from models.numerics.sparse import CsrArrays
 
-NEIGHBOURS = 200
+POOL = 250  # besides the user's own items
+OWN_ITEMS = 100
+NEIGHBOURS = 190
 NEAR_ITEMS = 10  # of the seldom rated items, and as many again of those added or edited since training
-VOTES_PER_ROW = 80  # how far down each history item's list of neighbours to look
+TREND_HALF_LIFE = 0.06
 CELL_SIZE = 200  # on average
 MAX_CELLS = 1000
 CELLS_SEARCHED = 3
@@ -25,31 +29,35 @@ MAX_ITEMS_SEARCHED = 4 * CELLS_SEARCHED * CELL_SIZE  # many items with equal att
 
 
 class CandidateSources(Part):
-    """The trending list, and an index of the seldom rated items: those with fewer than three ratings.
+    """The catalogue's hits, and an index of the seldom rated items: those with fewer than three users.
 
     The index divides them into cells in taste space, so that a request searches only the cells nearest the likes.
     """
 
-    trending: Ints  # every trained item, best first
+    trend: Floats  # of each trained item, as a share of the highest
+    hits: Ints  # every trained item, by the better of its places in trend and in likes
     centres: Floats  # of the cells
     cells: CsrArrays  # the items in each
 
-    def candidates(
-        self,
-        collaborative: CollaborativeSignals,
-        taste: TasteSpace,
-        history: WeightedHistory,
-        liked_direction: Floats,
-        eligible: Bools,
-    ) -> Ints:
-        """Return up to POOL distinct eligible items. `liked_direction` is that of the user's likes in taste space."""
-        voted, votes = _votes(collaborative.ease.arrays, collaborative.sequence.arrays, history.items, history.weights)
-        neighbours = _best(voted, votes, eligible, NEIGHBOURS)
-        vectors = taste.vectors
-        nearby = self._in_nearest_cells(liked_direction, eligible)
-        seldom_rated = _best(nearby, row_products(vectors.trained, nearby, liked_direction), eligible, NEAR_ITEMS)
-        changed = _best(vectors.changed, vectors.changes @ liked_direction, eligible, NEAR_ITEMS)
-        return _first_distinct((neighbours, seldom_rated, changed, self.trending), eligible)
+    def candidates(self, user: UserContext, graphs: Sequence[GraphSignal], eligible: Bools) -> Ints:
+        """Return up to POOL distinct eligible items."""
+        history = user.weighted
+        weights = history.view("all") + history.view("last 15") + history.view("last 3") + history.view("last")
+        own = _best(history.items, weights, eligible, OWN_ITEMS)
+
+        votes = np.zeros(len(self.trend), np.float32)
+        for graph in graphs:
+            graph.add_votes(history.items, weights, votes)
+        votes[own[own < len(votes)]] = 0
+        voted = np.flatnonzero(votes > 0).astype(np.int32)
+        neighbours = _best(voted, votes[voted], eligible, NEIGHBOURS)
+
+        vectors = user.shared.catalogue.taste.vectors
+        direction = history.view("liked") @ user.vectors
+        nearby = self._in_nearest_cells(direction, eligible)
+        seldom_rated = _best(nearby, row_products(vectors.trained, nearby, direction), eligible, NEAR_ITEMS)
+        changed = _best(vectors.changed, vectors.changes @ direction, eligible, NEAR_ITEMS)
+        return _first_distinct((own, changed, seldom_rated, neighbours, self.hits), eligible, len(own) + POOL)
 
     def _in_nearest_cells(self, direction: Floats, eligible: Bools) -> Ints:
         """Return the eligible items of the cells whose centres are nearest to the direction."""
@@ -60,19 +68,28 @@ class CandidateSources(Part):
         return first_eligible(np.concatenate(members), eligible, MAX_ITEMS_SEARCHED)
 
 
-def fit_candidate_sources(collaborative: CollaborativeSignals, taste: TasteSpace, seed: int) -> CandidateSources:
-    """Sort the items by trend, and cluster the seldom rated ones into cells."""
-    log_rows = collaborative.item_statistics[:, LOG_ROWS]
-    trend = collaborative.item_statistics[:, TREND]
-    trending = np.lexsort((-log_rows, -trend)).astype(np.int32)
+def fit_candidate_sources(training: TrainingSet) -> CandidateSources:
+    """Sort the items into hits, and cluster the seldom rated ones into cells."""
+    data = training.data
+    catalogue = training.shared.catalogue
+    likes = np.bincount(data.items, data.likes, data.n_items)
+    trend = decayed_totals(data, data.likes, training.ages, TREND_HALF_LIFE)
+    places = np.minimum(_places(trend), 2 * _places(likes) + 1)
+    hits = np.argsort(places, kind="stable").astype(np.int32)
 
-    has_vector = taste.vectors.trained.any(axis=1)
-    seldom_rated = np.flatnonzero((log_rows < np.log1p(2.5)) & has_vector)
-    centres, cell_of_item = _cluster(taste.vectors.trained[seldom_rated], seed)
+    vectors = catalogue.taste.vectors.trained
+    seldom_rated = np.flatnonzero((catalogue.support(np.arange(data.n_items)) < 3) & vectors.any(axis=1))
+    centres, cell_of_item = _cluster(vectors[seldom_rated], training.seed)
     sizes = np.bincount(cell_of_item, minlength=len(centres))
     members = seldom_rated[np.argsort(cell_of_item, kind="stable")]
-    no_values = np.empty(0, np.float32)
-    return CandidateSources(trending, centres, CsrArrays.join([(sizes, members, no_values)]))
+    cells = CsrArrays.join([(sizes, members, np.empty(0, np.float32))])
+    trend_shares = np.log1p(trend) / np.log1p(trend.max(initial=1e-9))
+    return CandidateSources(trend_shares.astype(np.float32), hits, centres, cells)
+
+
+def _places(scores: np.ndarray) -> Ints:
+    """Return each item's place, counted from 0, if the highest scores come first."""
+    return np.argsort(np.argsort(-scores, kind="stable"))
 
 
 def _cluster(vectors: Floats, seed: int) -> tuple[Floats, Ints]:
@@ -95,43 +112,14 @@ def _best(items: Ints, scores: Floats, eligible: Bools, count: int) -> Ints:
 
 
 @brief_kernel
-def _votes(ease: Graph, sequence: Graph, history: Ints, weights: Floats) -> tuple[Ints, Floats]:
-    """Return the history's neighbours in both graphs, and the weighted sum of the links to each.
-
-    The whole history votes in EASE and the last few rows in the sequence graph. Recent rows have a say in both.
-    """
-    ease_starts, _, _ = ease
-    n_items = len(ease_starts) - 1
-    votes = np.zeros(n_items, np.float32)
-    voted = np.empty(min(n_items, 2 * VOTES_PER_ROW * len(history)) + 1, np.int32)
-    n_voted = 0
-    for graph, view in ((ease, ALL), (sequence, LAST_3)):
-        starts, columns, values = graph
-        for row in range(len(history)):
-            source = history[row]
-            weight = weights[row, view] + weights[row, LAST_15]
-            if source >= n_items or weight < 1e-4:
-                continue
-            end = min(starts[source] + VOTES_PER_ROW, starts[source + 1])
-            for entry in range(np.uint64(starts[source]), np.uint64(end)):
-                if values[entry] < 1e-9:  # the links are sorted, strongest first
-                    break
-                item = np.uint32(columns[entry])
-                voted[np.uint32(n_voted)] = item  # kept only if the next line moves past it
-                n_voted += votes[item] == 0
-                votes[item] += weight * values[entry]
-    return voted[:n_voted], votes[voted[:n_voted]]
-
-
-@brief_kernel
-def _first_distinct(sources: tuple[Ints, ...], eligible: Bools) -> Ints:
-    """Return the first POOL distinct eligible items of the sources, taken in turn."""
-    pool = np.empty(POOL, np.int32)
+def _first_distinct(sources: tuple[Ints, ...], eligible: Bools, size: int) -> Ints:
+    """Return the first `size` distinct eligible items of the sources, taken in turn."""
+    pool = np.empty(size, np.int32)
     taken = np.zeros(len(eligible), np.bool_)
     count = 0
     for source in sources:
         for item in source:
-            if count == POOL:
+            if count == size:
                 break
             if item < len(eligible) and eligible[item] and not taken[item]:
                 pool[count] = item

@@ -1,71 +1,73 @@
-"""The user context: what is worked out once from a history, and then gives the signals of any candidate."""
+"""What is worked out once for a request: from its history, and then from each set of candidates."""
 
 import numpy as np
 
-from models.core.data import Bools, Floats, History, Ints, Scale
-from models.methods.cascade.signals.closeness import measure_closeness
-from models.methods.cascade.signals.signal_models import SignalModels
-from models.methods.cascade.signals.similarity import SimilaritySignals
-from models.methods.cascade.signals.weighted_history import LIKED, WeightedHistory
-from models.numerics.svm import Boundaries, Boundary
+from models.core.data import Floats, History, Ints, Scale
+from models.core.parts import Part
+from models.methods.cascade.catalogue import Catalogue
+from models.methods.cascade.rating.model import RatingModel
+from models.methods.cascade.weighted_history import weigh
+from models.numerics.svm import Boundaries, Boundary, rbf_of_cosines
+
+HALF_TRUST_USERS = 1.0  # the taste vector of an item with this many users counts half
 
 
-class SimilarityContext:
-    """The part of a user context that needs only the similarity signals: enough for level 1 and for unrated items."""
+class SharedModels(Part):
+    """What both levels and all signals may read."""
 
-    def __init__(self, similarity: SimilaritySignals, svms: Boundaries, scale: Scale, history: History) -> None:
-        self.similarity = similarity
-        self.svms = svms
-        self.history = WeightedHistory.of(history, scale)
-        self.history_vectors = similarity.taste.take(self.history.items)
-        self.profile = similarity.profile_vectors(self.history, self.history_vectors)
-        self.liked = self.history.items[self.history.liked_rows]
+    catalogue: Catalogue
+    ratings: RatingModel | None  # None where the data has no ratings
+    svms: Boundaries
+    scale: Scale
+    ordered: bool  # whether the histories at training had an order. If not, the ranker cannot know what one means
+    recent_time: float  # that of the newest rows at training
+
+
+class UserContext:
+    """One history, weighted and placed in taste space. An open basket becomes its newest moment."""
+
+    def __init__(self, shared: SharedModels, history: History, basket: Ints | None = None) -> None:
+        if basket is not None:
+            history = history.followed_by(basket, earliest=shared.recent_time)
+        self.shared = shared
+        self.history = history
+        self.in_basket = basket is not None
+        self.weighted = weigh(history, shared.scale, shared.ordered, self.in_basket)
+        self.vectors = shared.catalogue.taste.take(self.weighted.items)
+        self.liked = self.weighted.items[self.weighted.liked_rows]
+        self.rating_profile = shared.ratings.fold_in(history, self.vectors) if shared.ratings else None
         self._svm: Boundary | None = None
+
+    @property
+    def has_interests(self) -> bool:
+        """Whether the history holds anything but outright dislikes."""
+        return bool(self.weighted.weights.any())
 
     def svm(self) -> Boundary:
         """Return the user's SVM. It is found or fitted on first use, as predicting a rating does not need it."""
         if self._svm is None:  # not `cached_property`, which before Python 3.12 holds one lock for all instances
-            self._svm = self.svms.find(self.liked, self.history_vectors[self.history.liked_rows])
+            self._svm = self.shared.svms.find(self.liked, self.vectors[self.weighted.liked_rows])
         return self._svm
 
-    def similarity_signals(self, items: Ints) -> tuple[Floats, Floats]:
-        """Return the signals that every item has, and each item's penalty for lying near dislikes."""
-        vectors = self.similarity.taste.take(items)
-        cosines = self.history_vectors @ vectors.T
-        closeness = measure_closeness(self.history, cosines, self.svm(), self.svms.gamma)
-        return self.similarity.signals(self.profile, items, vectors, closeness), closeness.penalties
 
-    def unrated_signals(self, items: Ints, similarity_signals: Floats) -> Floats:
-        """Return items × UNRATED_SIGNALS, given the items' similarity signals."""
-        features = self.similarity.features(items)
-        liked_features = self.similarity.features(self.liked)
-        neighbour_signals = self.similarity.content_neighbours.signals(items, features, liked_features)
-        return np.hstack([similarity_signals, neighbour_signals])
+class Candidates:
+    """Distinct items to score for one user. Each array has a column for each of them."""
 
+    def __init__(self, user: UserContext, items: Ints) -> None:
+        catalogue = user.shared.catalogue
+        self.items = items
+        # Where each item stands among these, counted from 1, and 0 for all others.
+        self.places = np.zeros(max(catalogue.n_trained, items.max(initial=0) + 1), np.int32)
+        self.places[items] = np.arange(1, len(items) + 1)
 
-class UserContext(SimilarityContext):
-    """One history, folded into all of the signal models."""
+        # A unit vector makes an item with one user look as certain as a famous one, so it is shrunk by its support.
+        support = catalogue.support(items)
+        trust = np.where(support > 0, support / (support + HALF_TRUST_USERS), 1)
+        self.cosines: Floats = user.vectors @ catalogue.taste.take(items).T * trust  # a row for each history item
 
-    def __init__(self, models: SignalModels, svms: Boundaries, scale: Scale, history: History) -> None:
-        super().__init__(models.similarity, svms, scale, history)
-        self.models = models
-        self.rating_profile = models.ratings.fold_in(history, self.history_vectors) if models.ratings else None
-
-    def candidates(self, eligible: Bools) -> Ints:
-        """Return the eligible items that are worth scoring for this user."""
-        models = self.models
-        liked_direction = self.profile.taste[LIKED]
-        return models.candidate_sources.candidates(
-            models.collaborative, models.similarity.taste, self.history, liked_direction, eligible
-        )
-
-    def rated_signals(self, items: Ints, similarity_signals: Floats) -> Floats:
-        """Return items × RATED_SIGNALS for rated items, given their similarity signals."""
-        models = self.models
-        collaborative = models.collaborative.signals(self.history, items)
-        timing = models.timeline.signals(self.history, items)
-        if models.ratings and self.rating_profile:
-            rating = models.ratings.estimates(self.rating_profile, items)
-        else:
-            rating = np.zeros((len(items), 1), np.float32)
-        return np.hstack([similarity_signals, collaborative, timing, rating])
+        # The SVM's score is log(its density at the item / at its boundary), so 0 on the boundary.
+        svm = user.svm()
+        kernel_values = rbf_of_cosines(self.cosines[user.weighted.liked_rows], user.shared.svms.gamma)
+        self.svm_terms: Floats = svm.weights[:, None] * kernel_values  # a row for each like
+        densities = self.svm_terms.sum(axis=0) if len(user.liked) else np.ones(len(items), np.float32)
+        self.svm_scores: Floats = np.log(densities / svm.level + 1e-30)

@@ -59,7 +59,7 @@ def test_a_visitor_gets_what_a_user_with_that_history_gets(trained):
     assert trained.call("POST", "/recommendations", {}).fault == (422, "user_id")
 
 
-def test_the_strongest_event_counts_and_a_rating_overrides_it(trained):
+def test_events_add_up_by_their_strength_and_a_rating_overrides_them(trained):
     def scores(user, *rows):
         for row in rows:
             trained.rate(user, "jazz-1", timestamp=1_700_900_000, **row)
@@ -71,12 +71,13 @@ def test_the_strongest_event_counts_and_a_rating_overrides_it(trained):
     like = {}
     one_star = {"rating": 1}
     after_purchase = scores("b", purchase)
-    assert scores("a", purchase, view) == after_purchase
+    assert scores("a", purchase, view) != after_purchase
     assert scores("c", like) == after_purchase
     assert scores("d", view) != after_purchase
 
     after_one_star = scores("f", one_star)
-    assert scores("e", one_star, purchase) == after_one_star
+    overridden = scores("e", one_star, purchase)
+    assert [item["item_id"] for item in overridden] == [item["item_id"] for item in after_one_star]
     assert after_one_star != after_purchase
     assert trained.ok("GET", "/users/a/ratings")["items"][0]["events"] == ["view", "purchase"]
     trained.ok("PATCH", "/admin/scale", {"events": {"view": 1}})

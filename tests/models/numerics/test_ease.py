@@ -4,15 +4,13 @@ from scipy.sparse import csr_array
 from models.numerics.ease import ease
 
 
-def test_the_weights_equal_the_closed_form_on_the_likes_and_the_features():
+def test_the_weights_equal_the_closed_form():
     random = np.random.default_rng(0)
     likes = (random.random((80, 40)) < 0.2).astype(np.float32)
-    features = random.random((40, 3), np.float32)
-    rows = np.vstack([likes, features.T])
-    inverse = np.linalg.inv(rows.T @ rows + 5 * np.eye(40))
+    inverse = np.linalg.inv(likes.T @ likes + 5 * np.eye(40))
     expected = np.eye(40) - inverse / inverse.diagonal()
 
-    weights = ease(csr_array(likes), penalty=5, neighbours=40, side=csr_array(features))
+    weights = ease(csr_array(likes), penalty=5, neighbours=40)
     np.testing.assert_allclose(weights.to_csr(40).toarray(), expected, atol=1e-5)
 
 

@@ -3,10 +3,8 @@ import pytest
 from sklearn.svm import OneClassSVM
 
 from models.core.data import History, Scale
-from models.methods.cascade.signals.closeness import measure_closeness
-from models.methods.cascade.signals.weighted_history import WeightedHistory
 from models.numerics.linear_algebra import unit
-from models.numerics.svm import MAX_LIKES, Boundaries, fit_boundaries
+from models.numerics.svm import MAX_LIKES, Boundaries, fit_boundaries, newest_likes, rbf
 
 SCALE = Scale()
 VECTORS = unit(np.random.default_rng(0).normal(1, 1, (400, 8)).astype(np.float32))
@@ -23,15 +21,13 @@ def stored_svms(users_likes, nu, gamma):
 def test_served_svm_scores_are_those_of_scikit_learns_one_class_svm(n_likes, nu, gamma, stored):
     ratings = [1] * 5 + [5] * n_likes
     items = np.arange(len(ratings))
-    history = WeightedHistory.of(History.of(SCALE, items, ratings, times=items), SCALE)
-    liked = history.items[history.liked_rows]
+    liked = newest_likes(History.of(SCALE, items, ratings, times=items))
     svms = stored_svms([liked, items[:3]], nu, gamma) if stored else Boundaries.none(nu, gamma)
 
     svm = svms.find(liked, VECTORS[liked])
-    served = measure_closeness(history, VECTORS[history.items] @ VECTORS.T, svm, gamma).svm_scores
+    served = np.log(svm.weights @ rbf(VECTORS[liked], VECTORS, gamma) / svm.level)
 
-    newest_likes = items[5:][-MAX_LIKES:]
-    plain = OneClassSVM(nu=nu, gamma=gamma).fit(VECTORS[newest_likes])
+    plain = OneClassSVM(nu=nu, gamma=gamma).fit(VECTORS[items[5:][-MAX_LIKES:]])
     expected = np.log(plain.score_samples(VECTORS) / plain.offset_)
     np.testing.assert_allclose(served, expected, atol=1e-5)
 

@@ -164,7 +164,7 @@ def test_a_split_that_the_data_cannot_support_says_what_it_needs(kind, data):
 @pytest.mark.parametrize("split", [name for name in SPLITS if name != "time"])
 def test_training_gives_the_fit_all_rows_of_the_users_whom_it_does_not_score(split):
     holdout = make_holdout(SHOP, seed=0, max_users=10, split=split, repeats=True)
-    others = ~np.isin(EVENTS.users, holdout.users)
+    others = ~np.isin(EVENTS.users, holdout.raters)
     assert visits(EVENTS.select(others)) <= visits(holdout.train.events)
     assert all(len(case.history) and len(case.wanted) for case in holdout.cases())
 

@@ -43,4 +43,4 @@ def test_a_cluster_that_loses_a_worker_gives_the_results_of_one_machine(api, cas
         lost_workers = first_workers - set(client.nthreads())
         assert len(lost_workers) == 1
         ran_on_cluster = {name.strip("_") for name in cluster.scheduler.task_prefixes}
-        assert {"fit_users", "neighbours_of_block", "run_trial", "recommend_block"} <= ran_on_cluster
+        assert {"fit_users", "sequence_block", "product_block", "run_trial", "recommend_block"} <= ran_on_cluster

@@ -1,20 +1,19 @@
 """Predict ratings by a Bayesian factorisation, corrected by the user's errors on recent and on similar items."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from models.core.data import Attributes, Dataset, Floats, History, Ints, Scale
+from models.core.data import Dataset, Floats, History, Ints, Scale
 from models.core.parts import Part
 from models.features.taste import TasteSpace
 from models.methods.baselines.biases import fit_biases
-from models.methods.cascade.rating.factors import ITEM_BIAS, USER_BIAS, Prior, factorise
-from models.methods.cascade.rating.terms import PRIOR_MIX, RatingProfile, fit_rating_profile, rating_terms
-from models.methods.cascade.signals.weighted_history import tried
+from models.methods.cascade.rating.factors import ITEM_BIAS, SIZE, USER_BIAS, Prior, factorise
+from models.methods.cascade.rating.terms import PRIOR_MIX, USER_PENALTY, RatingProfile, fit_rating_profile, rating_terms
+from models.methods.cascade.weighted_history import tried
 from models.numerics.item_table import ItemTable
-from models.numerics.linear_algebra import ridge, row_products
+from models.numerics.linear_algebra import ridge
 
 
 class RatingModel(Part):
@@ -22,22 +21,21 @@ class RatingModel(Part):
 
     mean: float
     std: float
-    items: ItemTable  # each item's posterior, then the log of 1 + its number of ratings
+    items: ItemTable  # each item's posterior, the log of 1 + its number of ratings, and its plain bias
     item_prior: Prior
     user_prior: Prior
     noise: float
     content_bias: Floats  # from features to an item's bias
     mix: Floats  # a weight for each of the TERMS
 
-    def with_items(self, items: Ints, attributes: Sequence[Attributes], taste: TasteSpace) -> "RatingModel":
+    def with_items(self, items: Ints, features: csr_array, taste: TasteSpace) -> "RatingModel":
         """Return a copy in which the added items start at their prior. Trained ones keep what their ratings said."""
         added = np.flatnonzero(items >= len(self.items.trained))
         no_ratings = np.zeros(len(added))
         means = _item_side(taste.take(items[added]), no_ratings) @ self.item_prior.regression
-        features = taste.content.encode([attributes[at] for at in added.tolist()])
-        means[:, ITEM_BIAS] += features @ self.content_bias
+        means[:, ITEM_BIAS] += features[added] @ self.content_bias
         variances = np.broadcast_to(self.item_prior.variances, means.shape)
-        rows = np.column_stack([means, variances, no_ratings])
+        rows = np.column_stack([means, variances, no_ratings, no_ratings])
         return replace(self, items=self.items.with_rows(items[added], rows))
 
     def fold_in(self, history: History, taste_vectors: Floats) -> RatingProfile:
@@ -55,8 +53,8 @@ class RatingModel(Part):
         )
 
     def estimates(self, profile: RatingProfile, items: Ints) -> Floats:
-        """Return the factorisation's uncorrected estimates for trained items, as one column of signals."""
-        return row_products(self.items.trained, items, profile.vector)[:, None]
+        """Return the factorisation's uncorrected estimates."""
+        return self.items.take(items)[:, :SIZE] @ profile.vector
 
     def terms(self, profile: RatingProfile, items: Ints, taste: TasteSpace) -> Floats:
         """Return items × TERMS."""
@@ -72,12 +70,6 @@ class RatingModel(Part):
         standardised = (terms * self.mix).sum(axis=1, dtype=np.float64)
         return (self.mean + self.std * standardised).clip(scale.low, scale.high)
 
-    def with_fitted_mix(self, terms: Floats, ratings: Floats) -> "RatingModel":
-        """Return a copy with the mix that best predicts these held-out ratings, shrunk toward the prior mix."""
-        errors = (ratings - self.mean) / self.std - terms @ PRIOR_MIX
-        change = np.linalg.solve(terms.T @ terms + 20 * np.eye(len(PRIOR_MIX)), terms.T @ errors)
-        return replace(self, mix=(PRIOR_MIX + change).astype(np.float32))
-
 
 def fit_ratings(data: Dataset, taste: TasteSpace, features: csr_array) -> RatingModel | None:
     """Return the rating model with the prior mix, or None where no row has a rating."""
@@ -89,7 +81,7 @@ def fit_ratings(data: Dataset, taste: TasteSpace, features: csr_array) -> Rating
     std = max(float(rated.ratings.std(dtype=np.float64)), least_std)
 
     # The part of an item's bias that its attributes predict is taken out before factorising, and put back after.
-    biases, residuals = fit_biases(rated, sweeps=3)
+    biases, residuals = fit_biases(rated, USER_PENALTY)
     mean_residuals = np.bincount(rated.items, residuals, data.n_items) / np.maximum(counts, 1)
     unshrunk_biases = (biases.items + mean_residuals) / std
     content_bias = ridge(features, unshrunk_biases[:, None], counts / (counts + 4), penalty=10.0)[:, 0]
@@ -104,7 +96,7 @@ def fit_ratings(data: Dataset, taste: TasteSpace, features: csr_array) -> Rating
         start=0.3 * vectors,
         sweeps=int(np.clip(12e6 // len(rated), 6, 15)),  # more data needs fewer
     )
-    items = np.column_stack([factorisation.items, np.log1p(counts, dtype=np.float32)])
+    items = np.column_stack([factorisation.items, np.log1p(counts), biases.items / std]).astype(np.float32)
     items[:, ITEM_BIAS] += predicted_biases
     return RatingModel(
         mean=biases.mean,

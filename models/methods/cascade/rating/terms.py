@@ -7,7 +7,7 @@ import numpy as np
 from models.core.data import Floats
 from models.features.taste import RANK
 from models.methods.cascade.rating.factors import FIRST_FACTOR, ITEM_BIAS, SIZE, USER_BIAS, user_posterior
-from models.methods.cascade.signals.weighted_history import decay
+from models.methods.cascade.weighted_history import decay
 from models.numerics.kernels import brief_kernel, kernel
 
 # Each term, and its weight before validation. An error is a rating less the factorisation's estimate of it.
@@ -24,9 +24,14 @@ TERMS = {
     "whether it has none": 0.0,
     "the item's bias times how widely the user rates": 0.0,
     "mean size of the user's errors": 0.0,
+    "the user's plain bias": 0.0,
+    "the item's plain bias": 0.0,
 }
 PRIOR_MIX = tuple(TERMS.values())
-_LOG_COUNT = 2 * SIZE  # the column that follows an item's posterior
+PLAIN_MIX = tuple(float("plain" in term) for term in TERMS)  # what the method `baseline` predicts
+USER_PENALTY = 5.0  # of the plain biases
+_LOG_COUNT = 2 * SIZE  # the columns that follow an item's posterior
+_PLAIN_BIAS = 2 * SIZE + 1
 
 
 class RatingProfile(NamedTuple):
@@ -39,6 +44,7 @@ class RatingProfile(NamedTuple):
     last_15_error: float
     rating_std: float  # less a typical user's
     error_size: float  # likewise
+    plain_bias: float
 
 
 @brief_kernel
@@ -74,7 +80,10 @@ def fit_rating_profile(
     last_15_error = _recent_mean(errors, times[newest], 15.0)
     rating_std = (np.std(given) - 0.8) * len(given) / (len(given) + 2) if len(given) else 0.0
     error_size = (np.abs(errors).sum() + 1) / (len(errors) + 2) - 0.5
-    return RatingProfile(vector, errors, error_vectors, last_2_error, last_15_error, rating_std, error_size)
+    plain_bias = 0.0
+    for row in rated_rows:
+        plain_bias += (ratings[row] - items[row, _PLAIN_BIAS]) / (len(given) + USER_PENALTY)
+    return RatingProfile(vector, errors, error_vectors, last_2_error, last_15_error, rating_std, error_size, plain_bias)
 
 
 @kernel
@@ -127,6 +136,8 @@ def rating_terms(profile: RatingProfile, items: Floats, taste_vectors: Floats) -
         terms[at, 9] = item[_LOG_COUNT] == 0
         terms[at, 10] = profile.rating_std * item[ITEM_BIAS]
         terms[at, 11] = profile.error_size
+        terms[at, 12] = profile.plain_bias
+        terms[at, 13] = item[_PLAIN_BIAS]
     return terms
 
 

@@ -8,12 +8,21 @@ drawn from rows of its own time, in a sampled softmax over
 So each item has two vectors: its source, for when it is in a history, and its target, for when it is a candidate.
 """
 
+from dataclasses import replace
+from typing import Self
+
 import numpy as np
+from scipy.sparse import csr_array
 
 from models.core.data import Dataset, Floats, Ints
 from models.features.taste import RANK
-from models.methods.cascade.signals.timeline import PERIODS, periods
+from models.methods.cascade.catalogue import Catalogue
+from models.methods.cascade.signals.signal import HistorySignal, TrainingSet
+from models.methods.cascade.signals.timing import PERIODS, periods
+from models.methods.cascade.user_context import Candidates, UserContext
+from models.numerics.item_table import ItemTable
 from models.numerics.kernels import kernel
+from models.numerics.linear_algebra import ridge
 
 NEGATIVES = 12
 MAX_PERIODS_APART = 3  # between a like and its negatives
@@ -22,6 +31,45 @@ LEARNING_RATE = 0.3
 WEIGHT_DECAY = 0.05
 ROW_VISITS = 3_000_000  # more data needs fewer epochs
 MAX_EPOCHS = 15
+
+
+class AffinitySignal(HistorySignal):
+    """The history's affinity for the candidate. An unrated item has the vectors that its attributes predict."""
+
+    name = "affinity"
+
+    sources: ItemTable
+    targets: ItemTable  # each vector is followed by the item's bias
+    regression: Floats  # from features to source and target
+
+    @classmethod
+    def fit(cls, training: TrainingSet) -> Self:
+        data = training.data
+        start = 0.5 * training.shared.catalogue.taste.vectors.trained
+        sources, targets, biases = fit_affinity(data, training.ages, start, training.seed)
+        likes = np.bincount(data.items, data.likes, data.n_items)
+        regression = ridge(training.features, np.hstack([sources, targets]), likes / (likes + 5), penalty=1.0, steps=10)
+        predicted_sources, predicted_targets = np.hsplit(training.features @ regression, 2)
+        rated = training.shared.catalogue.is_rated(np.arange(data.n_items))[:, None]
+        sources = np.where(rated, sources, predicted_sources)
+        targets = np.where(rated, targets + 0.5 * predicted_targets, predicted_targets)
+        return cls(ItemTable.of(sources), ItemTable.of(np.column_stack([targets, biases])), regression)
+
+    def similarities(self, user: UserContext, candidates: Candidates) -> Floats:
+        return self.sources.take(user.weighted.items) @ self.targets.take(candidates.items)[:, :RANK].T
+
+    def compute(self, user: UserContext, candidates: Candidates) -> Floats:
+        return super().compute(user, candidates) + self.targets.take(candidates.items)[:, RANK]
+
+    def with_items(self, items: Ints, features: csr_array, catalogue: Catalogue) -> Self:
+        unrated = np.flatnonzero(~catalogue.is_rated(items))  # rated ones keep what they learned
+        sources, targets = np.hsplit(features[unrated] @ self.regression, 2)
+        with_biases = np.pad(targets, ((0, 0), (0, 1)))
+        return replace(
+            self,
+            sources=self.sources.with_rows(items[unrated], sources),
+            targets=self.targets.with_rows(items[unrated], with_biases),
+        )
 
 
 def fit_affinity(data: Dataset, ages: Floats, start: Floats, seed: int) -> tuple[Floats, Floats, Floats]:

@@ -1,100 +1,116 @@
-"""Build validation folds: the candidates and signals that users would get, beside their held-out rows."""
+"""Build validation folds: fit the signals without some rows, and see what each kind of request would have got."""
 
-import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from models.core.data import Dataset, Floats, Ints, Scale
-from models.core.method import POOL
-from models.features.content import Content
-from models.methods.cascade.signals.signal_models import SignalModels
-from models.methods.cascade.signals.similarity import fit_similarity
-from models.methods.cascade.signals.timeline import fit_timeline
-from models.methods.cascade.training.batches import CandidateList
-from models.methods.cascade.user_context import SimilarityContext, UserContext
-from models.numerics.svm import Boundaries
-from models.validation.cases import Case
+from models.core.data import Dataset, Floats, Ints
+from models.methods.cascade.signal_models import SignalFitter, SignalModels
+from models.methods.cascade.signals.signal import Signal
+from models.methods.cascade.training.lists import CandidateList, candidate_list
+from models.methods.cascade.user_context import UserContext
+from models.numerics.parallel import parallel_map
+from models.validation.holdout import Holdout
+from models.validation.question_splits import make_questions
+from models.validation.questions import Cases
 
-HIDDEN_PARTS = 5  # a fold for unrated items hides one of this many parts of the items
-MAX_UNRATED_LISTS = 1000  # in each such fold
+MAX_FOLDS = 5
+FOLD_ROWS = 1_600_000  # each fold costs a fit, and together they may read this many rows
+# How many lists each kind of case gives, over all folds, at these numbers of rows. More data pays for more.
+ROWS = (0, 30_000, 150_000, 720_000)
+MAIN_LISTS = (200, 2500, 2500, 12_000)  # later likes, next steps and baskets
+OTHER_LISTS = (200, 2500, 2500, 2500)  # picks and new items
+CASES_PER_LIST = 3  # at most; a case without a hit among its candidates gives no list
+
+
+class LaterRatings(NamedTuple):
+    """Held-out ratings, with a row for each."""
+
+    users: Ints
+    terms: Floats  # what its prediction is mixed from
+    ratings: Floats
 
 
 @dataclass
 class ValidationFold:
-    """What the validation users would have got at one split of the rows."""
+    """What the validation cases would have got at one split of the rows."""
 
-    rated: list[CandidateList] = field(default_factory=list)  # each user's rated candidates
-    unrated: list[CandidateList] = field(default_factory=list)  # and the same user's unrated ones
-    later_ratings: list[Floats] = field(default_factory=list)  # for each user who gave any
-    rating_terms: list[Floats] = field(default_factory=list)  # what the predictions of those ratings are mixed from
+    holdout: Holdout
+    kinds: tuple[type[Signal], ...]  # the signals that it could fit
+    ratings: list[LaterRatings]  # of each of its users who gave any
+    lists: list[CandidateList] = field(default_factory=list)
+    later: dict[int, CandidateList | None] = field(default_factory=dict)  # those of the holdout's own cases, by user
 
 
-def build_fold(models: SignalModels, svms: Boundaries, scale: Scale, cases: Iterable[Case]) -> ValidationFold:
-    """Return the fold of these users. The models must not have been fitted on their later rows."""
-    fold = ValidationFold()
-    for case in cases:
-        later = case.later
-        context = UserContext(models, svms, scale, case.history)
-        items = context.candidates(case.eligible(models.n_trained_items))
-        similarity, penalties = context.similarity_signals(items)
-        hits = np.isin(items, case.wanted)
-        n_likes = len(context.liked)
-        n_later_likes = len(case.wanted)
+def build_folds(data: Dataset, fitter: SignalFitter, split: str) -> list[ValidationFold]:
+    """Return the folds that have enough data to validate on. The first is the newest. All have its signals."""
+    n_rows = len(data.events)
+    n_folds = int(np.clip(FOLD_ROWS // max(n_rows, 1), 1, MAX_FOLDS))
+    many = int(np.interp(n_rows, ROWS, MAIN_LISTS)) // n_folds
+    few = int(np.interp(n_rows, ROWS, OTHER_LISTS)) // n_folds
+    first = _build_fold(data, fitter, split, 0, many, few)
+    if first is None:
+        return []
+    fitter = replace(fitter, kinds=first.kinds)
+    jobs = ((data, fitter, split, number, many, few) for number in range(1, n_folds))
+    earlier = parallel_map(_build_fold, jobs, most=2)
+    return [first, *(fold for fold in earlier if fold and fold.kinds == first.kinds)]
 
-        rated = models.similarity.is_rated(items)
-        signals = context.rated_signals(items[rated], similarity[rated])
-        fold.rated.append(CandidateList(signals, penalties[rated], hits[rated], n_likes, n_later_likes))
-        unrated = ~rated
-        signals = context.unrated_signals(items[unrated], similarity[unrated])
-        fold.unrated.append(CandidateList(signals, penalties[unrated], hits[unrated], n_likes, n_later_likes))
 
-        has_rating = ~np.isnan(later.ratings)
-        if models.ratings and context.rating_profile and has_rating.any():
-            terms = models.ratings.terms(context.rating_profile, later.items[has_rating], models.similarity.taste)
-            fold.rating_terms.append(terms)
-            fold.later_ratings.append(later.ratings[has_rating])
+def _build_fold(
+    data: Dataset, fitter: SignalFitter, split: str, number: int, many: int, few: int
+) -> ValidationFold | None:
+    described = np.diff(fitter.features.indptr) > 0
+    questions = make_questions(data, split, number, CASES_PER_LIST * many, described, fitter.seed)
+    if questions is None:
+        return None
+    train = questions.holdout.train
+    models = fitter.fit(train.select(~np.isin(train.items, questions.new_items)))
+    models = _as_added(models, questions.new_items, data)
+
+    fold = ValidationFold(questions.holdout, models.kinds, list(_later_ratings(models, questions.holdout)))
+    for user, case in questions.later_likes():
+        candidates = candidate_list(models, user, case)
+        fold.later[user] = candidates
+        if candidates:
+            fold.lists.append(candidates)
+        if len(fold.lists) == many:
+            break
+    fold.lists += _lists(models, questions.next_steps(), many)
+    fold.lists += _lists(models, questions.baskets(), many)
+    fold.lists += _lists(models, questions.picks(), few)
+    fold.lists += _lists(models, questions.among_new_items(), few)
     return fold
 
 
-def build_unrated_fold(
-    data: Dataset, content: Content, features: csr_array, svms: Boundaries, seed: int, part: int
-) -> list[CandidateList]:
-    """Return candidate lists of items that are made unrated, by hiding every row of one part of the rated items.
-
-    The hidden items are divided into pools, and a user is offered a pool that holds one of their likes.
-    """
-    rated = np.flatnonzero(np.bincount(data.items, minlength=data.n_items) >= 2)
-    hidden_items = np.random.default_rng(seed).permutation(rated)[part::HIDDEN_PARTS].astype(np.int32)
-    n_pools = max(math.ceil(len(hidden_items) / POOL), 1)
-    pools = np.array_split(hidden_items, n_pools)
-    pool_of_item = np.full(data.n_items, -1, np.int32)  # −1 for an item that is not hidden
-    for number, pool in enumerate(pools):
-        pool_of_item[pool] = number
-
-    hidden_rows = pool_of_item[data.items] >= 0
-    visible = data.select(~hidden_rows)
-    _, ages = fit_timeline(visible)
-    similarity = fit_similarity(visible, ages, content, features, seed)
-
-    has_visible_like = np.bincount(visible.users, visible.likes, data.n_users) > 0
-    users = np.unique(data.users[hidden_rows & (data.likes > 0) & has_visible_like[data.users]])
-    random = np.random.default_rng([seed, part])
-    n_lists = min(MAX_UNRATED_LISTS, 3 * len(users))  # where users are few, each comes up to three times
-    lists = []
-    for user in np.resize(random.permutation(users), n_lists):
-        liked = data.history(user).liked
-        hidden_likes = liked[pool_of_item[liked] >= 0]
-        number = pool_of_item[random.choice(hidden_likes)]
-        context = SimilarityContext(similarity, svms, data.scale, visible.history(user))
-        lists.append(unrated_list(context, pools[number], liked[pool_of_item[liked] == number]))
-    return lists
+def _lists(models: SignalModels, cases: Cases, count: int) -> list[CandidateList]:
+    tried = islice(cases, CASES_PER_LIST * count)
+    lists = (candidate_list(models, user, case) for user, case in tried)
+    return list(islice(filter(None, lists), count))
 
 
-def unrated_list(context: SimilarityContext, items: Ints, later_likes: Ints) -> CandidateList:
-    """Return the items as a candidate list, with the signals that they would have if they were unrated."""
-    similarity, penalties = context.similarity_signals(items)
-    signals = context.unrated_signals(items, similarity)
-    return CandidateList(signals, penalties, np.isin(items, later_likes), len(context.liked), len(later_likes))
+def _later_ratings(models: SignalModels, holdout: Holdout) -> Iterator[LaterRatings]:
+    shared = models.shared
+    if shared.ratings is None:
+        return
+    for user in holdout.raters:
+        history, later, *_ = holdout.case(user)
+        rated = ~np.isnan(later.ratings)
+        profile = UserContext(shared, history).rating_profile
+        if profile and rated.any():
+            terms = shared.ratings.terms(profile, later.items[rated], shared.catalogue.taste)
+            yield LaterRatings(np.full(len(terms), user), terms, later.ratings[rated])
+
+
+def _as_added(models: SignalModels, items: Ints, data: Dataset) -> SignalModels:
+    """Return the models as they would be if these items had been added after the fit."""
+    if not len(items):
+        return models
+    models = models.with_items(items, [data.item_attributes[item] for item in items])
+    added = models.shared.catalogue.added.copy()
+    added[items] = True
+    catalogue = replace(models.shared.catalogue, added=added)
+    return replace(models, shared=replace(models.shared, catalogue=catalogue))

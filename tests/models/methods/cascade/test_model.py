@@ -7,7 +7,7 @@ import pytest
 from models.core.data import Dataset, History, Scale
 from models.core.method import Run
 from models.core.parts import from_plain, is_finite, to_plain
-from models.methods.cascade.signals.weighted_history import MAX_ROWS, WeightedHistory, svm_likes
+from models.methods.cascade.weighted_history import MAX_ITEMS, svm_likes, weigh
 from models.ranking.ordering import Tier, rank, recommend
 from models.registry import find
 from models.training import train
@@ -108,8 +108,9 @@ def test_a_predicted_rating_does_not_depend_on_what_else_is_asked(model):
     assert together == one_by_one
 
 
-def test_level_1_rejects_other_genres_and_keeps_the_users_own(model):
-    ranking = listed(model, fan_of(2, n_likes=12), count=200)
+@pytest.mark.parametrize("n_likes", [1, 12])
+def test_level_1_rejects_other_genres_and_keeps_the_users_own(model, n_likes):
+    ranking = listed(model, fan_of(2, n_likes), count=200)
     rejected = ranking.tiers == Tier.REJECTED
     in_own_genre = genre_of(ranking.items) == 2
     assert rejected[~in_own_genre].mean() > 0.9
@@ -235,12 +236,12 @@ def test_an_unrated_sequel_goes_to_those_who_liked_its_forerunner():
 
 @pytest.mark.parametrize("rows_per_like", [1, 10])
 def test_training_fits_the_svm_of_a_long_history_on_the_likes_that_a_request_looks_up(rows_per_like):
-    items = np.arange(MAX_ROWS + 500)
+    items = np.arange(MAX_ITEMS + 500)
     ratings = np.where(items % rows_per_like == 0, 5, 1)
     users = np.zeros_like(items)
     data = Dataset.of(SCALE, users, items, ratings, items, user_attributes=[{}], item_attributes=[{}] * len(items))
-    (at_training,) = svm_likes(data)
-    at_request = WeightedHistory.of(data.history(0), SCALE)
+    at_training = svm_likes(data, 0)
+    at_request = weigh(data.history(0), SCALE, ordered=True)
     np.testing.assert_array_equal(at_training, at_request.items[at_request.liked_rows])
 
 
@@ -319,7 +320,7 @@ def test_it_trains_and_answers_on_anything(data):
 
 
 def test_a_dislike_without_a_rating_weighs_as_the_lowest_rating_does():
-    unrated = WeightedHistory.of(History.of(SCALE, [1, 40], [5, np.nan], strengths=-1), SCALE)
-    lowest = WeightedHistory.of(History.of(SCALE, [1, 40], [5, 1]), SCALE)
+    unrated = weigh(History.of(SCALE, [1, 40], [5, np.nan], strengths=-1), SCALE, ordered=True)
+    lowest = weigh(History.of(SCALE, [1, 40], [5, 1]), SCALE, ordered=True)
     assert unrated.dislikes.tolist() == lowest.dislikes.tolist() == [0, 1]
     np.testing.assert_array_equal(unrated.weights, lowest.weights)
