@@ -2232,6 +2232,8 @@ paths:
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Download the test ratings, the lists or each user's metrics as CSV
+      description: The file's name ends in `-partial.csv` if the experiment is unfinished,
+        or if retention has dropped some rows.
       tags:
       - experiments
       operationId: export_experiment
@@ -4445,7 +4447,8 @@ components:
           type:
           - integer
           - 'null'
-          description: The variant with the best `metric`.
+          description: The variant with the best `metric` so far. Null once cancelled
+            or failed.
         results:
           type: array
           items:
@@ -4537,7 +4540,7 @@ components:
           type: integer
           minimum: 1
           maximum: 2147483647
-          description: 'Default: the winner.'
+          description: 'Default: the best of those that have finished.'
       additionalProperties: false
     ScheduleRequest:
       type: object

@@ -146,7 +146,9 @@ class Experiment(ma.Schema):
     seed = fields.Integer()
     data = fields.Dict(allow_none=True)
     batches = fields.List(fields.Nested(Batch))
-    winner = fields.Integer(allow_none=True, **about("The variant with the best `metric`."))
+    winner = fields.Integer(
+        allow_none=True, **about("The variant with the best `metric` so far. Null once cancelled or failed.")
+    )
     results = fields.List(fields.Nested(Result), required=True)
 
 
@@ -175,4 +177,4 @@ class ExportQuery(ma.Schema):
 
 
 class Promotion(ma.Schema):
-    variant = whole(1, **about("Default: the winner."))
+    variant = whole(1, **about("Default: the best of those that have finished."))

@@ -17,11 +17,13 @@ blueprint = Blueprint("experiments", __name__, url_prefix="/admin", description=
 _EXAMPLE = {"name": "Baselines", "methods": [{"method": "popular"}, {"method": "trending"}], "folds": 2}
 
 
-def send_csv(experiment_id: int, table: str, suffix: str = "") -> flask.Response:
-    """Return one of an experiment's tables as a CSV download.
+def send_csv(experiment_id: int, table: str) -> flask.Response:
+    """Return one of an experiment's tables as a CSV download, whose name says if rows are missing.
 
     It is written to a file first, so that a slow download holds no database connection.
     """
+    experiment = reports.get(store(), experiment_id)
+    suffix = "" if reports.has_all_rows(experiment) else "-partial"
     file = tempfile.TemporaryFile()  # noqa: SIM115  (the response closes it)
     reports.export(store(), experiment_id, table, file)
     file.seek(0)
@@ -72,7 +74,10 @@ def list_users(query: dict[str, int], experiment_id: int) -> Any:
 @blueprint.arguments(schemas.ExportQuery, location="query")
 @blueprint.response(200, {"type": "string"}, content_type="text/csv")
 def export(query: dict[str, str], experiment_id: int) -> Any:
-    """Download the test ratings, the lists or each user's metrics as CSV"""
+    """Download the test ratings, the lists or each user's metrics as CSV
+
+    The file's name ends in `-partial.csv` if the experiment is unfinished, or if retention has dropped some rows.
+    """
     return send_csv(experiment_id, query["table"])
 
 

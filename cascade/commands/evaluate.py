@@ -69,6 +69,8 @@ def evaluate(
     if folder:
         for table in reports.TABLES:
             reports.export(store, experiment["experiment_id"], table, folder / f"{table}.csv")
+        if not reports.has_all_rows(experiment):
+            console.note("The files lack the rows of some batches. To keep them, raise CASCADE_KEEP_RESULT_ROWS.")
     if activate:
         with console.progress() as progress:
             version = trainer.train(store, requests.training_plan(experiment), progress)

@@ -45,16 +45,22 @@ def _describe(row: Any, report_rows: Sequence[Any]) -> dict[str, Any]:
     # A row's dictionary has the snapshot under its column's name. There is none until a run has read the data.
     snapshot = fields.pop("basis") or {"data": None, "scale": None, "batches": []}
     variants = _describe_variants(design.pop("variants"), report_rows)
-    values = {variant["variant"]: variant["metrics"].get(design["metric"]) for variant in variants}
+    was_cut_short = fields["status"] in ("cancelled", "failed")
     study = design["study"]
     return {
         **fields,
         **design,
         **snapshot,
         "generated": bool(study and STUDIES[study].generate),
-        "winner": glossary.best(design["metric"], values),
+        "winner": None if was_cut_short else best_variant(design["metric"], variants),
         "results": variants,
     }
+
+
+def best_variant(metric: str, variants: Sequence[Mapping[str, Any]]) -> int | None:
+    """Return the number of the best of the variants that have a value for the metric."""
+    values = {variant["variant"]: variant["metrics"].get(metric) for variant in variants}
+    return glossary.best(metric, values)
 
 
 def _describe_variants(variants: Sequence[Mapping[str, Any]], report_rows: Sequence[Any]) -> list[dict[str, Any]]:
@@ -106,6 +112,11 @@ def kept_batches(experiment: Mapping[str, Any]) -> KeptBatches:
             elif not report["error"]:
                 missing.setdefault(result["label"], []).append(report["batch"])
     return KeptBatches(n_kept, missing)
+
+
+def has_all_rows(experiment: Mapping[str, Any]) -> bool:
+    """Return whether an export is whole: the experiment ran to its end, and retention has dropped nothing."""
+    return experiment["status"] == "succeeded" and not kept_batches(experiment).missing
 
 
 def users(store: Store, experiment_id: int, variant: int, batch: int, n: int, offset: int) -> dict[str, Any]:

@@ -75,10 +75,10 @@ def delete(store: Store, experiment_id: int) -> None:
 
 
 def training_plan(experiment: Mapping[str, Any], variant: int | None = None) -> dict[str, Any]:
-    """Return the training request for this variant, or by default for the winner."""
+    """Return the training request for this variant, or by default for the best that has finished."""
     if experiment["generated"]:
         raise InvalidError("this study ran on generated ratings, so it says nothing of yours", "experiment_id")
-    variant = variant or experiment["winner"]
+    variant = variant or reports.best_variant(experiment["metric"], experiment["results"])
     if variant is None:
         raise InvalidError(f"no method has a result for {experiment['metric']}, so there is no winner", "variant")
     chosen = reports.variant_of(experiment, variant)

@@ -105,8 +105,5 @@ def show_batch(experiment_id: int, variant: int, batch: int) -> Any:
 
 @blueprint.get("/export")
 def export(experiment_id: int) -> Any:
-    """Send a table as CSV. The file's name says if rows are missing."""
     table = forms.read(ExportQuery)["table"]
-    experiment = reports.get(store(), experiment_id)
-    is_whole = experiment["status"] == "succeeded" and not reports.kept_batches(experiment).missing
-    return send_csv(experiment_id, table, "" if is_whole else "-partial")
+    return send_csv(experiment_id, table)

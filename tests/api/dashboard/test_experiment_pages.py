@@ -104,6 +104,8 @@ def test_an_experiment_shows_results_as_they_come_and_has_no_winner_if_it_is_can
     assert "Train and activate" not in page + admin.read("/experiments/1/variants/1")
     assert "nDCG 0." not in admin.read("/experiments")
     assert admin.get("/experiments/1/variants/3/batches/1").status_code == 404
+    assert api.ok("GET", "/admin/experiments/1")["winner"] is None
+    assert api.call("POST", "/admin/experiments/1/promote").status == 202
 
 
 @on_sqlite
@@ -122,4 +124,5 @@ def test_a_finished_experiment_names_its_metric_and_the_rows_that_retention_took
     lacking = "lack the rows of trending half_life=0.01 (fold 2); trending half_life=1 (folds 1, 2)."
     assert lacking in admin.read("/experiments/2")
     assert "ratings-partial.csv" in admin.get("/experiments/2/export").headers["Content-Disposition"]
+    assert "ratings-partial.csv" in api.call("GET", "/admin/experiments/2/export").headers["Content-Disposition"]
     assert "No rows are left" in admin.read("/experiments/1")
