@@ -132,6 +132,7 @@ def combine(defaults: Given, own: Given) -> Options:
     """Return a list's options. The request's own win over its placement's, except that both filters hold."""
     options = {**defaults, "filter": None, "placement_filter": defaults.get("filter"), **own}
     options.pop("placement", None)
+    options["from_placement"] = frozenset(defaults.keys() - own.keys() - {"filter"})
     remaining = len(options.get("candidates") or ()) - options.get("offset", 0)
     if remaining > 0:
         options.setdefault("n", remaining)  # without `n`, all the candidates are listed

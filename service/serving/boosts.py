@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.core.data import Bools, Floats, Ints
-from service.serving.filters.matching import Matcher
+from service.serving.loaded_model import LoadedModel
 from service.serving.options import LEADING_FACTOR, Options
 
 
@@ -15,13 +15,15 @@ class MatchedBoost(NamedTuple):
     factor: float
 
 
-def match(matcher: Matcher, options: Options) -> list[MatchedBoost]:
+def match(loaded: LoadedModel, options: Options) -> list[MatchedBoost]:
     """Return the boosts of both options, `boost` and `boosts`."""
+    matcher = loaded.matcher_for(options, "boosts")
     matched = [
         MatchedBoost(matcher.match(boost.filter, f"boosts[{number}].filter"), boost.factor)
         for number, boost in enumerate(options.boosts)
     ]
     if options.boost:
+        matcher = loaded.matcher_for(options, "boost")
         matched.append(MatchedBoost(matcher.match(options.boost, "boost"), options.boost_factor))
     return matched
 

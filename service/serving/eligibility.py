@@ -21,7 +21,7 @@ def eligible_items(loaded: LoadedModel, target: ListTarget, options: Options) ->
     if options.filter:
         eligible &= loaded.matcher.match(options.filter, "filter")
     if options.placement_filter:
-        eligible &= loaded.matcher.match(options.placement_filter, "placement")
+        eligible &= loaded.matcher.lenient.match(options.placement_filter, "placement")
     if target.only is not None:
         allowed = np.zeros_like(eligible)
         allowed[np.concatenate(target.only)] = True

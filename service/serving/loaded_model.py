@@ -16,6 +16,7 @@ from service.data import scale as scales
 from service.data.scale import RatingScale
 from service.serving import segments
 from service.serving.filters.matching import Matcher
+from service.serving.options import Options
 from service.training.artifact import Artifact
 
 _LONG_TAIL_SHARE = 0.8  # of the items that have a like
@@ -105,6 +106,13 @@ class LoadedModel:
         return replace(
             self, revision=revision, model=model, similarity_index=similarity_index, matcher=matcher, shown=shown
         )
+
+    def matcher_for(self, options: Options, name: str) -> Matcher:
+        """Return the matcher for one of the options.
+
+        A placement's were checked when they were stored. They must not fail every list once an attribute has gone.
+        """
+        return self.matcher.lenient if name in options.from_placement else self.matcher
 
     def find(self, item_ids: Iterable[str]) -> Ints:
         """Return the index of each item. An unknown item gets `n_items`, which is one past the last."""

@@ -49,6 +49,7 @@ class Options(NamedTuple):
     offset: int = 0
     filter: str | None = None
     placement_filter: str | None = None  # holds beside `filter`
+    from_placement: frozenset[str] = frozenset()  # the names of the options that are the placement's
     exclude: tuple[str, ...] = ()
     include_seen: bool = False
     hide_after: tuple[str, ...] | None = None

@@ -55,7 +55,7 @@ def fill(loaded: LoadedModel, pools: Pools, options: Options, depth: int) -> Ran
     if not (options.pins or options.limit_per or options.explore):
         return _first(pools, depth)
 
-    available = _Availability(loaded.matcher, pools.eligible, options.limit_per)
+    available = _Availability(loaded.matcher_for(options, "limit_per"), pools.eligible, options.limit_per)
     pinned = _reserve_pins(loaded, pools, options, available)
     ranked = available.entries(pools.blocks(available.mask))
     explored = available.entries([pools.explored()] if options.explore else [])
@@ -87,10 +87,11 @@ def _first(pools: Pools, depth: int) -> Ranking:
 
 def _reserve_pins(loaded: LoadedModel, pools: Pools, options: Options, available: _Availability) -> dict[int, _Entry]:
     """Take an item for each pin that can have one, and return them by place. Named items go before best matches."""
+    matcher = loaded.matcher_for(options, "pins")
     pinned = {}
     for number, pin in sorted(enumerate(options.pins), key=lambda pair: (pair[1].item_id is None, pair[1].position)):
         if pin.item_id is None:
-            item = pools.best(available.mask & loaded.matcher.match(pin.filter or "", f"pins[{number}].filter"))
+            item = pools.best(available.mask & matcher.match(pin.filter or "", f"pins[{number}].filter"))
         else:
             item = next(iter(loaded.known([pin.item_id]).tolist()), None)
         if item is not None and available.mask[item]:

@@ -31,7 +31,7 @@ class Pools:
         self._target = target
         self._options = options
         self._found = found
-        self._boosts = boosts.match(loaded.matcher, options)
+        self._boosts = boosts.match(loaded, options)
         self._taste = loaded.taste if options.diversity else None
         self._rejected: list[Ints] = []
         self._main_pool: Ranking | None = None

@@ -23,7 +23,13 @@ class Matcher:
 
     segments: tuple[Segment, ...]
     n_items: int
+    is_strict: bool = True  # whether it refuses an attribute that no item has, or a value of another kind
     _cached_masks: dict[str, Bools] = field(default_factory=dict)
+
+    @cached_property
+    def lenient(self) -> "Matcher":
+        """The same matcher without those refusals. An attribute that no item has is absent from each."""
+        return Matcher(self.segments, self.n_items, is_strict=False)
 
     def match(self, text: str, option: str) -> Bools:
         """Mark the items that match. The result is cached, and must not be changed.
@@ -54,7 +60,7 @@ class Matcher:
 
     def check_attribute(self, name: str, option: str | None = None) -> None:
         """Refuse an attribute that no item has, which is most likely misspelt."""
-        if not self._columns(name):
+        if self.is_strict and not self._columns(name):
             names = sorted({name for segment in self.segments for name in segment.columns})
             listed = ", ".join(names[:_MAX_NAMES_IN_ERROR]) or "none"
             raise InvalidError(f"no item has the attribute {name!r}; attributes: {listed}", option)
@@ -90,7 +96,8 @@ class Matcher:
                 return ~present if outcome else present
             case Comparison(attribute, operator, values):
                 self._check_exists(attribute)
-                self._check_kinds(condition)
+                if self.is_strict:
+                    self._check_kinds(condition)
                 keys = [key_of(value) for value in values]
                 matching = self._mark(attribute.name, lambda column: [column.find(operator, key) for key in keys])
                 return matching if outcome else self._having(attribute) & ~matching

@@ -38,6 +38,26 @@ def test_a_placement_gives_defaults_on_every_worker_at_once_and_both_filters_hol
 
 
 @on_sqlite
+def test_stored_options_outlive_an_attribute_that_a_request_may_no_longer_name(shop):
+    shop.ok("PATCH", "/items", [{"item_id": "metal-7", "attributes": {"sale": "spring"}}])
+    on_sale = "sale = 'spring'"
+    rules = {
+        "filter": f"sale IS NULL OR {on_sale}",
+        "pins": [{"position": 1, "filter": on_sale}],
+        "boost": on_sale,
+        "boosts": [{"filter": on_sale}],
+        "limit_per": {"sale": 1},
+    }
+    shop.ok("PUT", "/admin/placements/home", rules)
+    assert shop.top(FAN, placement="home")[0] == "metal-7"
+
+    shop.ok("PATCH", "/items", [{"item_id": "metal-7", "attributes": {"sale": None}}])
+    assert shop.top(FAN, placement="home") == shop.top(FAN)
+    for name, rule in rules.items():
+        assert shop.call("POST", "/recommendations", {"user_id": FAN, "placement": "home", name: rule}).status == 422
+
+
+@on_sqlite
 def test_every_kind_of_list_takes_a_placement_and_has_an_id_of_its_own(shop):
     shop.ok(
         "PUT", "/admin/placements/row", HOME | {"pins": [{"position": 1, "item_id": "metal-7"}], "include_seen": True}
