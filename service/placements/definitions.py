@@ -31,6 +31,12 @@ def get(store: Store, name: str) -> dict[str, Any]:
         return _describe(name, _options(connection, name))
 
 
+def stored_options(store: Store, name: str) -> dict[str, Any] | None:
+    """Return a placement's options, or None if the name is only a label."""
+    with store.connect() as connection:
+        return placements.options(connection, name)
+
+
 def page(store: Store, n: int, offset: int) -> dict[str, Any]:
     """Return a page of placements in the order of their names, and all the labels in use."""
     with store.snapshot() as connection:

@@ -23,21 +23,12 @@ _PER_PAGE = 20
 _TESTS_PER_PAGE = 3
 
 
-def _stored_options(name: str) -> dict[str, Any] | None:
-    try:
-        placement = definitions.get(store(), name)
-    except NotFoundError:
-        return None
-    del placement["name"]
-    return placement
-
-
 def _page_with_results(days: int, n: int, offset: int) -> dict[str, Any]:
     """Return a page of the placements that have options, and then of the labels."""
     stored = definitions.page(store(), MAX_PLACEMENTS, 0)
     names = [placement["name"] for placement in stored["items"]] + list(stored["labels"])
     listed = [
-        results.of_placement(store(), name, days) | {"options": _stored_options(name)}
+        results.of_placement(store(), name, days) | {"options": definitions.stored_options(store(), name)}
         for name in names[offset : offset + n]
     ]
     return {"items": listed, "total": len(names)}
@@ -54,7 +45,7 @@ def index() -> Any:
 def show(name: str) -> Any:
     days = forms.read(ResultsPeriod)["days"]
     by_day = results.by_day(store(), name, days)
-    options = _stored_options(name)
+    options = definitions.stored_options(store(), name)
     return flask.render_template(
         "placement.html",
         name=name,
@@ -94,7 +85,7 @@ def save() -> Any:
     name = check_name(form.get("name", "").strip(), "name")
     options = _posted_options()
     may_replace = form.get("replace") or name == flask.request.args.get("editing")
-    if not may_replace and _stored_options(name) not in (None, options):
+    if not may_replace and definitions.stored_options(store(), name) not in (None, options):
         raise InvalidError("has other options already; tick the box to replace them", "name")
     test = ab_tests.running(store())
     definitions.put(store(), name, options)

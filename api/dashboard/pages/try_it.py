@@ -13,13 +13,14 @@ from api.http.context import context, store
 from api.resources.recommendations import RecommendationRequest
 from cascade_errors import NotFoundError
 from service.monitoring import ab_tests
+from service.placements import definitions
 from service.placements.names import check_name
 from service.serving import inspection, item_attributes
 
 blueprint = flask.Blueprint("try_it", __name__, url_prefix="/try")
 
 _MATCHES_SHOWN = 8
-_NOT_STORED = ("placement", "model", "interests")  # a placement has all the other options
+_NOT_STORED = ("model", "interests")  # by a placement
 
 
 def _picked() -> list[str]:
@@ -45,20 +46,42 @@ def _answer(body: Mapping[str, Any]) -> dict[str, Any]:
     history = given.pop("history", ())
     shared = context()
     revisions = shared.recommender.revisions(user_id)
-    options = shared.resolver.place(given, user_id, revisions).options._replace(explain=True)
+    placed = shared.resolver.place(given, user_id, revisions)
+    options = placed.options._replace(explain=True)
     answer = shared.recommender.for_session(user_id, history, options, revisions)
-    return orjson.loads(answer.json) | {"is_unknown_user": bool(user_id) and not answer.stored_user}
+    return orjson.loads(answer.json) | {
+        "is_unknown_user": bool(user_id) and not answer.stored_user,
+        "challenged_in": placed.test if placed.is_challenged else None,
+    }
+
+
+def _inherited(body: Mapping[str, Any], answer: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options that the list took from its placement."""
+    test = answer["challenged_in"]
+    if test and test.placement:
+        return ab_tests.get(store(), test.test_id)["challenger"]["options"]
+    return definitions.stored_options(store(), body.get("placement", "")) or {}
+
+
+def _storable(own: Mapping[str, Any], inherited: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options with which a placement alone gives the same list."""
+    options = {**inherited, **own}
+    if own.get("filter") and inherited.get("filter"):
+        options["filter"] = f"({inherited['filter']}) AND ({own['filter']})"
+    return options
 
 
 def _result() -> dict[str, Any]:
     if editing := flask.request.args.get("editing"):
         check_name(editing, "editing")
     body = _body()
+    answer = _answer(body)
     names = [field.name for field in option_fields.FIELDS if field.name in body]
+    own = {name: body[name] for name in names if name not in ("placement", *_NOT_STORED)}
     return {
-        "answer": _answer(body),
+        "answer": answer,
         "curl": curl_line("/recommendations", body),
-        "storable": {name: body[name] for name in names if name not in _NOT_STORED},
+        "storable": _storable(own, _inherited(body, answer)),
         "not_storable": [name for name in names if name in _NOT_STORED],
     }
 

@@ -95,6 +95,22 @@ def test_try_it_gives_the_apis_list_counts_nothing_and_marks_a_bad_option(api, a
 
 
 @on_sqlite
+def test_saving_a_list_keeps_the_options_that_it_took_from_a_placement_or_its_test(api, admin):
+    def to_be_saved(**form):
+        page = admin.get("/try", placement="home", **form).text
+        return json.loads(unescape(re.search(r'name="options" value="([^"]+)"', page)[1]))
+
+    planted.load(api)
+    api.ok("PUT", "/admin/placements/home", {"n": 4, "seed": 1, "filter": "year > 1980"})
+    both = "(year > 1980) AND (genres = 'jazz')"
+    assert to_be_saved(n="3", filter="genres = 'jazz'") == {"n": 3, "seed": 1, "filter": both}
+
+    api.ok("POST", "/admin/ab-tests", {"placement": "home", "options": {"n": 2}, "share": 0.99})
+    assert to_be_saved(user_id="ann") == {"n": 2}
+    assert "gets the challenger of A/B test 1" in admin.read("/try", placement="home", user_id="ann")
+
+
+@on_sqlite
 def test_a_placements_options_come_back_whole_and_are_not_replaced_by_accident(api, admin):
     planted.load(api)
     options = {"n": 4, "exclude": ["a,b"], "limit_per": {"genres": 3}, "explain": True, "filter": "title != '\"é'"}
