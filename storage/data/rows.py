@@ -81,10 +81,13 @@ def combine(rows: Sequence[IncomingRow], targets: Targets | None = None) -> list
     times = [newest_wins.UNDATED if row.timestamp is None else row.timestamp for row in rows]
     adds_up = [row.kind != Kind.RATING for row in rows]
     values = np.array([row.value for row in rows], float)
-    combined = _combine(keys, times, adds_up, [row.count for row in rows], values)
+    has_list_id = [row.list_id is not None for row in rows]
+    combined = _combine(keys, times, adds_up, [row.count for row in rows], values, has_list_id)
     return [
-        rows[position]._replace(count=int(count), value=None if np.isnan(value) else float(value))
-        for position, count, value in zip(*combined, strict=True)
+        rows[position]._replace(
+            count=int(count), value=None if np.isnan(value) else float(value), list_id=rows[list_position].list_id
+        )
+        for position, count, value, list_position in zip(*combined, strict=True)
     ]
 
 
@@ -123,13 +126,15 @@ def combine_frame(frame: "pl.DataFrame", targets: Targets) -> CombinedFrame:
     keys = frame.select(pl.struct(identity).rle_id()).to_series().to_numpy()
     if keys[-1] + 1 == len(frame):
         return CombinedFrame(frame, constants)
-    columns = frame.select(time, adds_up, column("count"), column("value"))
+    columns = frame.select(time, adds_up, column("count"), column("value"), column("list_id").is_not_null())
     combined = _combine(keys, *(each.to_numpy() for each in columns))
-    sums = {"count": pl.Series(combined.counts)}
+    merged = {"count": pl.Series(combined.counts)}
     if not np.isnan(combined.values).all():
-        sums["value"] = pl.Series(combined.values, nan_to_null=True)
-    constants = {name: value for name, value in constants.items() if name not in sums}
-    return CombinedFrame(frame[combined.positions].with_columns(**sums), constants)
+        merged["value"] = pl.Series(combined.values, nan_to_null=True)
+    if "list_id" not in constants:
+        merged["list_id"] = frame["list_id"].gather(combined.list_positions)
+    constants = {name: value for name, value in constants.items() if name not in merged}
+    return CombinedFrame(frame[combined.positions].with_columns(**merged), constants)
 
 
 def _without_replaced_ratings(rows: Sequence[IncomingRow]) -> list[IncomingRow]:
@@ -154,9 +159,12 @@ class _Combined(NamedTuple):
     positions: NDArray[np.intp]  # of the row that stands for each identity
     counts: NDArray[np.int64]
     values: NDArray[np.float64]  # NaN where no row has one
+    list_positions: NDArray[np.intp]  # of the row whose list id it keeps: the last that has one
 
 
-def _combine(keys: ArrayLike, times: ArrayLike, adds_up: ArrayLike, counts: ArrayLike, values: ArrayLike) -> _Combined:
+def _combine(
+    keys: ArrayLike, times: ArrayLike, adds_up: ArrayLike, counts: ArrayLike, values: ArrayLike, has_list_id: ArrayLike
+) -> _Combined:
     """`keys` numbers the rows' identities from 0."""
     keys = np.asarray(keys, np.intp)
     positions = newest_wins.winners(keys, times)
@@ -166,5 +174,10 @@ def _combine(keys: ArrayLike, times: ArrayLike, adds_up: ArrayLike, counts: Arra
     valued = counted & ~np.isnan(values)
     total_values = np.bincount(keys, np.where(valued, values, 0)).astype(np.float64)
     total_values[np.bincount(keys, valued) == 0] = np.nan
+    attributed = np.flatnonzero(counted & np.asarray(has_list_id, bool))
+    list_positions = positions.copy()
+    list_positions[keys[attributed]] = attributed
     # Within the limits of a single row, so that an export can be imported again.
-    return _Combined(positions, total_counts.clip(max=MAX_COUNT), total_values.clip(-MAX_VALUE, MAX_VALUE))
+    total_counts = total_counts.clip(max=MAX_COUNT)
+    total_values = total_values.clip(-MAX_VALUE, MAX_VALUE)
+    return _Combined(positions, total_counts, total_values, list_positions)

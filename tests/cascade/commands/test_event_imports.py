@@ -79,3 +79,14 @@ def test_a_first_import_stores_what_a_later_one_does(cascade):
     first, later = ([row for user_id, _, row in exported if user_id == name] for name in ("first", "later"))
     assert len(first) == 4
     assert first == later
+
+
+def test_equal_rows_keep_the_list_id_that_only_one_of_them_has(api, cascade):
+    lines = [("mug", "L1"), ("mug", None), ("pot", None), ("pot", "L2"), ("tea", None)]
+    order = {"event": "purchase", "timestamp": 1700000000}
+    rows = [order | {"item_id": item_id, "list_id": list_id} for item_id, list_id in lines]
+    api.ok("POST", "/ratings", [row | {"user_id": "ann"} for row in rows])
+    imported(cascade, "\n".join(json.dumps(row | {"user_id": "bob"}) for row in rows))
+    for user_id in ("ann", "bob"):
+        stored = api.ok("GET", f"/users/{user_id}/events")["items"]
+        assert {row["item_id"]: row["list_id"] for row in stored} == {"mug": "L1", "pot": "L2", "tea": None}
