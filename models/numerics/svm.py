@@ -36,11 +36,6 @@ def rbf_of_cosines(cosines: Floats, gamma: float) -> Floats:
     return np.exp(exponents, out=exponents)
 
 
-def rbf(left: Floats, right: Floats, gamma: float) -> Floats:
-    """Return left × right: the RBF kernel of each pair of unit vectors."""
-    return rbf_of_cosines(left @ right.T, gamma)
-
-
 def newest_like_rows(likes: Floats) -> Ints:
     """Return the rows of a history that its SVM is fitted on, given the history's `likes`."""
     return likes.nonzero()[0][-MAX_LIKES:]

@@ -18,6 +18,7 @@ from models.validation.splits import choose_split
 
 MIN_USERS = 20  # fewer give no score worth reporting
 MAX_USERS = 2000
+SHARE = 0.2  # of the rows, sessions or users, that is held out
 
 _FOR_ANY_DATA = ("time", "last", "random")
 SPLITS = (*_FOR_ANY_DATA, "next-item", "next-basket", "session", "newcomers")
@@ -37,14 +38,24 @@ class Holdout(Fold):
             yield self.case(user)
 
 
+def check_split(data: Dataset, split: str) -> None:
+    """Raise MethodError if the data lacks what this one of SPLITS needs."""
+    if split not in _FOR_ANY_DATA:
+        check_support(data, split, "params.split")
+
+
 def make_holdout(
-    data: Dataset, seed: int, max_users: int = MAX_USERS, split: str | None = None, repeats: bool = False
+    data: Dataset,
+    seed: int,
+    max_users: int = MAX_USERS,
+    split: str | None = None,
+    repeats: bool = False,
+    share: float = SHARE,
 ) -> Holdout | None:
     """Split the data for validation. Return None if too few users have both a history and a later like."""
     split = split or choose_split(data)
-    if split not in _FOR_ANY_DATA:
-        check_support(data, split, "params.split")
-    fold = make_fold(data, Split(named_kind(split), seed=seed, repeats=repeats))
+    check_split(data, split)
+    fold = make_fold(data, Split(named_kind(split), share=share, seed=seed, repeats=repeats))
     row_users = data.events.users
     has_history = np.bincount(row_users[fold.rows.known], minlength=data.n_users) > 0
     has_later_like = np.bincount(fold.test.users, fold.test.likes, data.n_users) > 0

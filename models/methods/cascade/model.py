@@ -74,7 +74,7 @@ class CascadeProfile(Profile):
         candidates = Candidates(user, items)
         question = question_of(user, items)
 
-        accepted = model.levels.accepts(question, len(user.liked), candidates.svm_scores, catalogue.is_rated(items))
+        accepted = model.levels.accepts(question, len(user.liked), candidates.gate_scores, catalogue.is_rated(items))
 
         inputs = model.signal_models.compute(user, candidates)
         scores = model.levels.rankers[question].score(inputs)

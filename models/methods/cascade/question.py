@@ -35,7 +35,7 @@ def question_of(user: UserContext, items: Ints) -> Question:
     history = user.history
     if not shared.ordered:
         return Question.PICKS if len(history) <= FEW_ITEMS else Question.LATER
-    came_at_once = not history.times[0] < history.times[-1]
-    if len(history) <= MAX_PICKS and came_at_once and (history.events.baskets == NO_BASKET).all():
+    events = history.events
+    if len(history) <= MAX_PICKS and (events.explicit & (events.baskets == NO_BASKET)).all():
         return Question.PICKS
     return Question.NEXT if history.times[-1] >= shared.recent_time else Question.LATER

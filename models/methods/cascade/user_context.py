@@ -71,3 +71,8 @@ class Candidates:
         self.svm_terms: Floats = svm.weights[:, None] * kernel_values  # a row for each like
         densities = self.svm_terms.sum(axis=0) if len(user.liked) else np.ones(len(items), np.float32)
         self.svm_scores: Floats = np.log(densities / svm.level + 1e-30)
+
+        # What level 1 judges. The user's own likes are to their taste, wherever they lie.
+        self.gate_scores: Floats = self.svm_scores.copy()
+        liked_places = self.places[user.history.liked[user.history.liked < len(self.places)]]
+        self.gate_scores[liked_places[liked_places > 0] - 1] = np.inf

@@ -4,7 +4,7 @@ from sklearn.svm import OneClassSVM
 
 from models.core.data import History, Scale
 from models.numerics.linear_algebra import unit
-from models.numerics.svm import MAX_LIKES, Boundaries, fit_boundaries, newest_likes, rbf
+from models.numerics.svm import MAX_LIKES, Boundaries, fit_boundaries, newest_likes, rbf_of_cosines
 
 SCALE = Scale()
 VECTORS = unit(np.random.default_rng(0).normal(1, 1, (400, 8)).astype(np.float32))
@@ -25,7 +25,7 @@ def test_served_svm_scores_are_those_of_scikit_learns_one_class_svm(n_likes, nu,
     svms = stored_svms([liked, items[:3]], nu, gamma) if stored else Boundaries.none(nu, gamma)
 
     svm = svms.find(liked, VECTORS[liked])
-    served = np.log(svm.weights @ rbf(VECTORS[liked], VECTORS, gamma) / svm.level)
+    served = np.log(svm.weights @ rbf_of_cosines(VECTORS[liked] @ VECTORS.T, gamma) / svm.level)
 
     plain = OneClassSVM(nu=nu, gamma=gamma).fit(VECTORS[items[5:][-MAX_LIKES:]])
     expected = np.log(plain.score_samples(VECTORS) / plain.offset_)

@@ -1,1 +1,1 @@
-"""Training: validation folds, the choice of settings, and the fit of the ranker and the gate."""
+"""Training of the cascade: validation folds, and the rankers and gates that learn from them."""

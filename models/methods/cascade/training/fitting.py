@@ -33,7 +33,7 @@ from models.methods.cascade.weighted_history import svm_likes
 from models.numerics.parallel import mapping_with
 from models.numerics.svm import fit_boundaries
 from models.validation.cases import Case
-from models.validation.holdout import SPLITS
+from models.validation.holdout import SPLITS, check_split
 from models.validation.metrics import rmse
 from models.validation.splits import choose_split
 
@@ -45,6 +45,7 @@ def fit_cascade(data: Dataset, params: Params, run: Run) -> Cascade:
     run.progress(0.0, "validating")
     fitter = SignalFitter.of(data, params, run.seed)
     split = params["split"] or choose_split(data)
+    check_split(data, split)
     with _in_threads():
         folds = build_folds(data, fitter, split)
 
@@ -52,6 +53,9 @@ def fit_cascade(data: Dataset, params: Params, run: Run) -> Cascade:
     if folds:  # the rankers can use only the signals that they have seen
         fitter = replace(fitter, kinds=folds[0].kinds)
     models = fitter.fit(data)
+    if folds and models.kinds != fitter.kinds:  # a newer row can replace the only one that a signal rests on
+        with _in_threads():
+            folds = build_folds(data, replace(fitter, kinds=models.kinds), split)
 
     run.progress(0.7, "fitting the rankers")
     lists = [one for fold in folds for one in fold.lists] or _lists_without_hits(data, models)

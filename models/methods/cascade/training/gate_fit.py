@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.core.data import Floats
+from models.core.data import Bools, Floats
 from models.methods.cascade.gate import N_BANDS, Gate, band_of
 from models.methods.cascade.question import Question
 from models.methods.cascade.training.lists import CandidateList
@@ -20,7 +20,7 @@ MIN_HITS = 200  # for a threshold of their own; from fewer, one in a hundred can
 def fit_gate(lists: Sequence[CandidateList], scores: Sequence[Floats], otherwise: Gate) -> Gate:
     """Return the strictest gate that holds the budget in each band, given the lists' held-out scores.
 
-    A band with few hits gets the threshold of all bands together. If even those have few, return `otherwise`.
+    A band with few hits gets the milder of its threshold in `otherwise` and that of all bands together.
     """
     gains = [_gains(one, ranked) for one, ranked in zip(lists, scores, strict=True)]
     hits = [
@@ -31,12 +31,16 @@ def fit_gate(lists: Sequence[CandidateList], scores: Sequence[Floats], otherwise
     if len(hits) < MIN_HITS:
         return otherwise
     bands, svm_scores, hit_gains = np.array(hits).T
+
+    def strictest(counted: Bools | slice) -> float:
+        return float(np.quantile(svm_scores[counted], BUDGET, weights=hit_gains[counted], method="inverted_cdf"))
+
     thresholds = []
     for band in range(N_BANDS):
         own = bands == band
-        counted = own if own.sum() >= MIN_HITS else slice(None)
-        thresholds.append(np.quantile(svm_scores[counted], BUDGET, weights=hit_gains[counted], method="inverted_cdf"))
-    return Gate(tuple(map(float, thresholds)))
+        borrowed = min(strictest(slice(None)), otherwise.thresholds[band])
+        thresholds.append(strictest(own) if own.sum() >= MIN_HITS else borrowed)
+    return Gate(tuple(thresholds))
 
 
 def _gains(candidates: CandidateList, scores: Floats) -> Floats:
@@ -46,4 +50,4 @@ def _gains(candidates: CandidateList, scores: Floats) -> Floats:
     gains = np.zeros(len(scores))
     gains[best] = discounts[: len(best)] / discounts[: max(candidates.n_wanted, 1)].sum()
     judged = candidates.is_rated | (candidates.question == Question.UNRATED)
-    return gains * (candidates.hits & judged & (candidates.n_likes > 0))
+    return gains * (candidates.hits & judged & np.isfinite(candidates.svm_scores) & (candidates.n_likes > 0))

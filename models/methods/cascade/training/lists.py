@@ -22,7 +22,7 @@ class CandidateList(NamedTuple):
     items: Ints
     inputs: Floats  # the outputs of all signals; float16, as the lists take most of training's memory
     penalties: Floats  # for lying near dislikes
-    svm_scores: Floats
+    svm_scores: Floats  # infinite for an item that the user already likes
     is_rated: Bools
     is_added: Bools
     hits: Bools  # which candidates the user went on to like
@@ -47,7 +47,7 @@ def candidate_list(models: SignalModels, user: int, case: Case, needs_hit: bool 
         items=items,
         inputs=models.compute(context, candidates).astype(np.float16, order="C"),
         penalties=dislike_penalties(context, candidates),
-        svm_scores=candidates.svm_scores,
+        svm_scores=candidates.gate_scores,
         is_rated=models.shared.catalogue.is_rated(items),
         is_added=models.shared.catalogue.is_added(items),
         hits=hits,

@@ -1,11 +1,15 @@
 """One trained version answers every kind of request. Each data set here has the answer planted in it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from models.core.data import Dataset, History, Scale
 from models.core.events import NO_BASKET, Events
 from models.core.parts import to_plain
+from models.methods.cascade.gate import N_BANDS, Gate
+from models.methods.cascade.question import Question, question_of
 from models.ranking.ordering import rank, recommend
 from models.validation.metrics import rmse
 from tests.support.cases import fit
@@ -137,3 +141,42 @@ def test_ratings_that_began_only_lately_leave_the_rankers_trained():
     report = fit("cascade", dataset(rows)).model.report()
     assert "rating" not in report["signals"]
     assert report["questions"]["later"]["lists"] > 50
+
+
+def chains(undated_rows):
+    """Return users who are all there from the start, and who like 20 items in a row, of which the first are undated."""
+    random = np.random.default_rng(0)
+    rows = []
+    for user in range(150):
+        items = (random.integers(N_ITEMS) + np.arange(20)) % N_ITEMS
+        times = np.sort(random.random(20))
+        times[:undated_rows] = np.nan
+        rows += [(user, item, np.nan, time) for item, time in zip(items, times, strict=True)]
+    return dataset(rows)
+
+
+def test_picks_are_learned_where_nobody_joined_lately():
+    report = fit("cascade", chains(undated_rows=0)).model.report()
+    assert report["validation"]["split"] == "time"
+    assert report["questions"]["picks"]["later_likes_kept"] > 0.9
+
+
+def test_what_comes_next_is_learned_from_the_few_dated_rows_after_an_undated_import():
+    assert "next" in fit("cascade", chains(undated_rows=17)).model.report()["signals"]
+
+
+def test_picks_are_picks_when_posted_one_by_one_and_a_view_starts_a_session(shop):
+    def question(history):
+        return question_of(shop.model.fold_in(history).user, STAPLES)
+
+    view = Events.of(SCALE.like, 0, [20], times=NOW, strengths=0.2, baskets=NO_BASKET)
+    assert question(stamped([20, 30, 40], NOW + np.arange(3))) == Question.PICKS
+    assert question(History.from_events(view)) == Question.NEXT
+
+
+def test_level_1_accepts_all_that_the_user_likes_however_far_from_the_rest(shop):
+    history = History.of(SCALE, [*PAIRS[:3].ravel(), PAIRS[15, 0]], times=np.arange(7))
+    strict = Gate((0.5,) * N_BANDS)
+    model = replace(shop.model, levels=replace(shop.model.levels, gates=dict.fromkeys(Question, strict)))
+    accepted = model.fold_in(history).score(np.arange(N_ITEMS)).accepted
+    assert set(np.flatnonzero(accepted)) == set(history.items)
