@@ -97,13 +97,9 @@ def check_the_scatter_plot(browser, users):
     browser.one("#colouring input").send_keys(Keys.RIGHT * 3)
     wait_for_the_points_within(0.8)
 
-    def hover_text():  # a redraw that is still under way clears the label
-        browser.execute_script(
-            "Plotly.Fx.hover(arguments[0], [{curveNumber: 0, pointNumber: 0}])", browser.one(".scatter")
-        )
-        return "".join(texts(browser, ".hovertext"))
-
-    eventually(lambda: MARKUP in hover_text(), 10)
+    first_point = {"curveNumber": int(errors[0] > 0.8), "pointNumber": 0}
+    browser.execute_script("Plotly.Fx.hover(arguments[0], [arguments[1]])", browser.one(".scatter"), first_point)
+    eventually(lambda: MARKUP in "".join(texts(browser, ".hovertext")), 10)
     browser.point_at(browser.all(".scatter .point")[-1])
     eventually(lambda: ", predicted " in browser.one("#reading span").text, 10)
     assert browser.all("a[href='#planted']") == []

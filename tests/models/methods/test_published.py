@@ -5,7 +5,7 @@ import pytest
 from sklearn.svm import SVC, OneClassSVM
 
 from models.features.content import fit_content
-from models.numerics.svm import rbf
+from models.numerics.svm import rbf_of_cosines
 from tests.support.cases import JAZZ, TRACKS, fit, fold_in, history, indexes, listed, newcomer, table, two_camps
 
 DATA = two_camps()
@@ -16,7 +16,8 @@ SEEN = newcomer(JAZZ)
 
 def test_the_kernel_from_cosines_equals_the_rbf_kernel_of_the_features():
     gate = fold_in("one-class-svm", DATA, SEEN, gamma=2).gate
-    np.testing.assert_allclose(gate.kernel(ITEMS), rbf(FEATURES, FEATURES[SEEN.liked], 2), atol=1e-5)
+    expected = rbf_of_cosines(FEATURES @ FEATURES[SEEN.liked].T, 2)
+    np.testing.assert_allclose(gate.kernel(ITEMS), expected, atol=1e-5)
 
 
 def test_level_1_is_the_one_class_svm_of_the_likes():
