@@ -40,7 +40,7 @@ class CandidateSources(Part):
     cells: CsrArrays  # the items in each
 
     def candidates(self, user: UserContext, graphs: Sequence[GraphSignal], eligible: Bools) -> Ints:
-        """Return up to POOL distinct eligible items."""
+        """Return distinct eligible items: up to OWN_ITEMS of the user's own, and up to POOL more."""
         history = user.weighted
         weights = history.view("all") + history.view("last 15") + history.view("last 3") + history.view("last")
         own = _best(history.items, weights, eligible, OWN_ITEMS)

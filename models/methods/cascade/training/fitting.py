@@ -59,12 +59,12 @@ def fit_cascade(data: Dataset, params: Params, run: Run) -> Cascade:
 
     run.progress(0.7, "fitting the rankers")
     lists = [one for fold in folds for one in fold.lists] or _lists_without_hits(data, models)
+    by_question = {question: [one for one in lists if one.question == question] for question in Question}
     with _in_threads():
         ensembles = fit_rankers(models.kinds, lists, split == "time", run.seed)
-        levels = _fit_levels(lists, ensembles)
+        levels = _fit_levels(by_question, ensembles)
     ratings, rating_error = _with_fitted_mix(models.shared.ratings, folds, data)
 
-    by_question = {question: [one for one in lists if one.question == question] for question in Question}
     report: dict[str, Any] = {
         "settings": {name: params[name] for name in ("gamma", "nu", "regularisation")},
         "signals": list(models.signals),
@@ -97,11 +97,11 @@ def _in_threads() -> Iterator[None]:
         yield
 
 
-def _fit_levels(lists: Sequence[CandidateList], ensembles: dict[Question, Ensemble]) -> Levels:
+def _fit_levels(by_question: dict[Question, list[CandidateList]], ensembles: dict[Question, Ensemble]) -> Levels:
     """Fit each question's gate to its ranker. One with too few hits gets the gate of the question that it builds on."""
     gates: dict[str, Gate] = {}
     for question, ensemble in ensembles.items():
-        own = [one for one in lists if one.question == question]
+        own = by_question[question]
         scores = [ensemble.held_out_scores(one) for one in own]
         gates[question.value] = fit_gate(own, scores, otherwise=gates.get(question.builds_on, Gate()))
         if question == Question.LATER:

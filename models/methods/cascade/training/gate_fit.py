@@ -35,10 +35,11 @@ def fit_gate(lists: Sequence[CandidateList], scores: Sequence[Floats], otherwise
     def strictest(counted: Bools | slice) -> float:
         return float(np.quantile(svm_scores[counted], BUDGET, weights=hit_gains[counted], method="inverted_cdf"))
 
+    of_all_bands = strictest(slice(None))
     thresholds = []
     for band in range(N_BANDS):
         own = bands == band
-        borrowed = min(strictest(slice(None)), otherwise.thresholds[band])
+        borrowed = min(of_all_bands, otherwise.thresholds[band])
         thresholds.append(strictest(own) if own.sum() >= MIN_HITS else borrowed)
     return Gate(tuple(thresholds))
 
